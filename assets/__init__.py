@@ -1,0 +1,1 @@
+"""Private. The job's stages: each loads tables, calls the library and returns tables."""

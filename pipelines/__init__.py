@@ -1,0 +1,1 @@
+"""Private. Dagster definitions, jobs, schedules, sensors and resources."""

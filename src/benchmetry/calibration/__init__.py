@@ -1,0 +1,1 @@
+"""Fill missing scores by monotone calibrations."""

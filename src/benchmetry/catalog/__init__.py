@@ -1,0 +1,1 @@
+"""Private. Names, metadata and reconciliation."""

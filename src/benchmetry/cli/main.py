@@ -1,0 +1,87 @@
+"""The entry point. Commands load on use, so that `--help` is instant."""
+
+import importlib
+import os
+import sys
+from pathlib import Path
+
+import click
+
+from benchmetry.errors import BenchmetryError, TooLittleData
+from benchmetry.text import printable
+
+# Each is the `command` of the module of that name in this package.
+COMMANDS = {
+    "Build": {
+        "run": "Ingest files and feeds, compute, check and publish a version.",
+        "demo": "Run the whole job on a simulated world.",
+        "names": "Suggest model names that may be the same model.",
+    },
+    "Ask": {
+        "sql": "Query the warehouse.",
+        "report": "Write a self-contained HTML report.",
+        "explain": "Show where a model's score on a benchmark came from.",
+        "predict": "Estimate a new model's scores from a few, and say what to run next.",
+        "compare": "Tell whether one model really beats another.",
+        "audit": "Show a benchmark's report card and the items to read first.",
+        "export": "Write tables as Parquet or CSV.",
+    },
+    "Evaluate": {
+        "subset": "Write a small set of items that predicts the full score.",
+        "score": "Score a new model's results against a frozen version.",
+        "adapt": "Run an adaptive test over standard input and output.",
+        "leaks": "Assign fingerprint sets, and test for leaked items.",
+        "simulate": "Simulate an item bank; show accuracy, ability and truth.",
+    },
+    "Operate": {
+        "serve": "Start the Dagster UI and daemon on loopback.",
+        "backfill": "Rebuild past dates.",
+        "versions": "List the published versions.",
+        "diff": "Show what changed between two versions, and why.",
+        "rollback": "Make an earlier version current.",
+        "withdraw": "Take a source out of new versions.",
+        "prune": "Remove old versions and free their space.",
+    },
+}
+
+
+class LazyCommands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [name for section in COMMANDS.values() for name in section]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        return importlib.import_module(f"benchmetry.cli.{cmd_name}").command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, section in COMMANDS.items():
+            with formatter.section(title):
+                formatter.write_dl(list(section.items()))
+
+
+@click.group(cls=LazyCommands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.option(
+    "-C",
+    "--project",
+    type=click.Path(file_okay=False, path_type=Path),
+    default=".",
+    envvar="BENCHMETRY_PROJECT",
+    show_envvar=True,
+    help="The project folder. Default: the current folder.",
+)
+@click.version_option(package_name="benchmetry")
+@click.pass_context
+def cli(context: click.Context, project: Path) -> None:
+    """Turn scattered LLM evaluation results into measurements that say how far they can be trusted."""
+    context.obj = project
+
+
+def main() -> None:
+    try:
+        cli(prog_name="benchmetry")
+    except (BenchmetryError, TooLittleData, OSError) as error:
+        if os.environ.get("BENCHMETRY_TRACEBACK"):
+            raise
+        click.echo(f"Error: {printable(str(error), keep_lines=True)}", err=True)
+        sys.exit(1)

@@ -1,0 +1,1 @@
+"""Evaluate with a fraction of the items."""

@@ -1,0 +1,1 @@
+"""Private. The simulated world that  runs on."""

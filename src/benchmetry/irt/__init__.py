@@ -1,0 +1,1 @@
+"""Item response theory for few models and many items."""

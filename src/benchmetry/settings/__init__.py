@@ -1,0 +1,1 @@
+"""Private. The sections of `benchmetry.toml`, a module each."""

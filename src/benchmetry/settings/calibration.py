@@ -1,0 +1,7 @@
+"""The `[calibration]` section."""
+
+from benchmetry.settings.section import Section
+
+
+class CalibrationSettings(Section):
+    pass

@@ -1,0 +1,7 @@
+"""The `[catalog]` section."""
+
+from benchmetry.settings.section import Section
+
+
+class CatalogSettings(Section):
+    pass

@@ -1,0 +1,7 @@
+"""The `[comparison]` section."""
+
+from benchmetry.settings.section import Section
+
+
+class ComparisonSettings(Section):
+    pass

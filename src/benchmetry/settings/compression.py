@@ -1,0 +1,7 @@
+"""The `[compression]` section."""
+
+from benchmetry.settings.section import Section
+
+
+class CompressionSettings(Section):
+    pass

@@ -1,0 +1,7 @@
+"""The `[dimensions]` section."""
+
+from benchmetry.settings.section import Section
+
+
+class DimensionsSettings(Section):
+    pass

@@ -1,0 +1,7 @@
+"""The `[harness]` section."""
+
+from benchmetry.settings.section import Section
+
+
+class HarnessSettings(Section):
+    pass

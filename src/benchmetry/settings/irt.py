@@ -1,0 +1,7 @@
+"""The `[irt]` section."""
+
+from benchmetry.settings.section import Section
+
+
+class IrtSettings(Section):
+    pass

@@ -1,0 +1,7 @@
+"""The `[overall]` section."""
+
+from benchmetry.settings.section import Section
+
+
+class OverallSettings(Section):
+    pass

@@ -1,0 +1,1 @@
+"""Private. Readers that turn files and feeds into frames."""

@@ -1,0 +1,1 @@
+"""Private. Readers for evaluation harnesses' logs."""

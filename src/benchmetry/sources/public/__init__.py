@@ -1,0 +1,1 @@
+"""Private. Connectors for the built-in public sources."""

@@ -1,0 +1,54 @@
+"""What a reader is given, and what it returns."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Protocol
+
+import polars as pl
+
+from benchmetry.settings.reading import ReadOptions
+from benchmetry.warehouse.schema import Table
+
+
+@dataclass(frozen=True)
+class Document:
+    """One file. Stored bytes are named by their hash, so only `name` tells what the file was called."""
+
+    name: str
+    path: Path
+
+
+@dataclass(frozen=True)
+class Reading:
+    """All that one source holds.
+
+    `tables` maps a table of `warehouse.tables.readings`, or `REJECTED_ROWS`, to its rows. `accepted` counts the
+    input rows that were used (cells, in a wide table); with the rejected and the skipped they are the rows read.
+    `notes` tell the user about decisions, such as a unit or a separator; `warnings` tell of something to look into.
+    """
+
+    format: str
+    tables: Mapping[Table, pl.DataFrame]
+    accepted: int
+    skipped: Mapping[str, int] = field(default_factory=dict)
+    notes: Sequence[str] = ()
+    warnings: Sequence[str] = ()
+
+    def rows(self, table: Table) -> pl.DataFrame:
+        return table.conform(self.tables[table]) if table in self.tables else table.empty()
+
+
+class Reader(Protocol):
+    """A module that reads one format. It raises `InputError` for a file that it cannot read safely."""
+
+    NAME: str
+
+    def claims(self, document: Document) -> bool:
+        """Whether this is a source's main file in this format, judged cheaply from its content."""
+
+    def companions(self, path: Path) -> list[Path]:
+        """The files beside a main file that belong to the same source."""
+
+    def read(self, documents: Sequence[Document], options: ReadOptions) -> Reading:
+        """Read the main file, which comes first, with its companions."""

@@ -1,0 +1,1 @@
+"""Private. Readers for tables of scores, responses, votes and metadata."""

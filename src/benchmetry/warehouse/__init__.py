@@ -1,0 +1,1 @@
+"""Private. The project folder: stored tables, releases and the DuckDB file."""

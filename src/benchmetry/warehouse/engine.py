@@ -1,0 +1,26 @@
+"""DuckDB connections that never reach the network."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import duckdb
+import polars as pl
+
+from benchmetry.sql import sql_text
+
+
+def connect(
+    path: Path | None = None, *, read_only: bool = False, **config: str | int | bool
+) -> duckdb.DuckDBPyConnection:
+    offline = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
+    connection = duckdb.connect(str(path or ":memory:"), read_only=read_only, config={**offline, **config})
+    connection.execute("SET enable_progress_bar = false")
+    return connection
+
+
+def run_sql(name: str, frames: Mapping[str, pl.DataFrame], **parameters: object) -> pl.DataFrame:
+    """Run a named query over frames. One thread keeps sums the same from run to run."""
+    with connect(threads=1) as connection:
+        for table, frame in frames.items():
+            connection.register(table, frame.to_arrow())
+        return connection.execute(sql_text(name), parameters or None).pl()

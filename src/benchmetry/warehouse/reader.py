@@ -1,0 +1,66 @@
+"""Read one published version."""
+
+import difflib
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Self
+
+import duckdb
+import polars as pl
+
+from benchmetry.errors import BenchmetryError
+from benchmetry.warehouse.engine import connect
+from benchmetry.warehouse.schema import Table
+
+
+class Warehouse:
+    """A read-only connection in which plain table names mean the chosen version."""
+
+    def __init__(self, project: Path, version: int | None = None) -> None:
+        path = project / "warehouse.duckdb"
+        if not path.exists():
+            raise BenchmetryError(f"{path} does not exist yet. Make it with `benchmetry run` or `benchmetry demo`.")
+        try:
+            self._connection = connect(path, read_only=True)
+        except duckdb.Error as error:
+            raise BenchmetryError(f"{path} cannot be opened ({error}). `benchmetry run` rebuilds it.") from error
+        versions = dict(self._connection.execute("SELECT version, is_current FROM versions").fetchall())
+        self.version: int = max(versions, key=versions.__getitem__) if version is None else version
+        if self.version not in versions:
+            self._connection.close()
+            raise BenchmetryError(f"There is no version {version}. `benchmetry versions` lists them.")
+        if not versions[self.version]:
+            for name in self.query("SELECT view_name FROM duckdb_views() WHERE schema_name = 'history'").to_series():
+                self._connection.execute(
+                    f'CREATE TEMP VIEW "{name}" AS '
+                    f'SELECT * EXCLUDE (version) FROM history."{name}" WHERE version = {self.version:d}'
+                )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._connection.close()
+
+    def query(self, sql: str, parameters: Sequence[object] | dict[str, object] | None = None) -> pl.DataFrame:
+        return self._connection.execute(sql, parameters).pl()
+
+    def table(self, table: Table, **equals: object) -> pl.DataFrame:
+        """A table's rows in key order, such as `table(ITEMS, benchmark="mmlu")`."""
+        where = " AND ".join(f'"{column}" = ?' for column in equals) or "true"
+        order = ", ".join(f'"{column}"' for column in table.key) or "ALL"
+        return table.conform(self.query(f'FROM "{table.name}" WHERE {where} ORDER BY {order}', list(equals.values())))
+
+
+def find_name(wanted: str, known: Iterable[str], kind: str) -> str:
+    """The known name that the user means, ignoring case and spacing; otherwise an error with the nearest names."""
+    names = sorted(set(known))
+    if wanted in names:
+        return wanted
+    folded = {"".join(name.casefold().split()): name for name in names}
+    key = "".join(wanted.casefold().split())
+    if key in folded:
+        return folded[key]
+    near = [name for name in folded if key in name] or difflib.get_close_matches(key, folded, 6) or list(folded)
+    choices = ", ".join(repr(folded[name]) for name in sorted(near, key=len)[:6])
+    raise BenchmetryError(f"There is no {kind} {wanted!r}." + (f" Nearest: {choices}." if names else ""))

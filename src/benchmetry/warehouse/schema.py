@@ -1,0 +1,79 @@
+"""One declaration per table. The DDL, SQL comments, expectations and data dictionary all derive from it."""
+
+from dataclasses import KW_ONLY, dataclass
+from typing import Literal
+
+import polars as pl
+
+SqlType = Literal["VARCHAR", "DOUBLE", "BIGINT", "BOOLEAN", "DATE"]
+POLARS_TYPES: dict[SqlType, pl.DataType] = {
+    "VARCHAR": pl.String(),
+    "DOUBLE": pl.Float64(),
+    "BIGINT": pl.Int64(),
+    "BOOLEAN": pl.Boolean(),
+    "DATE": pl.Date(),
+}
+
+
+@dataclass(frozen=True)
+class Column:
+    """A column and what every value in it must satisfy."""
+
+    name: str
+    type: SqlType
+    description: str
+    _: KW_ONLY
+    required: bool = False
+    between: tuple[float | None, float | None] | None = None
+    values: tuple[str, ...] | None = None
+
+
+@dataclass(frozen=True)
+class Table:
+    """A table.
+
+    `key` is unique (NULL counts as a value) and sets the row order. Each pair in `ordered` says that its first
+    column never exceeds its second. `split_by` names a column whose values are stored apart, so that a version
+    stores only the parts that changed. An unpublished table passes between stages and stays out of the warehouse.
+    """
+
+    name: str
+    description: str
+    columns: tuple[Column, ...]
+    _: KW_ONLY
+    key: tuple[str, ...] = ()
+    ordered: tuple[tuple[str, str], ...] = ()
+    split_by: str | None = None
+    published: bool = True
+
+    @property
+    def schema(self) -> dict[str, pl.DataType]:
+        return {column.name: POLARS_TYPES[column.type] for column in self.columns}
+
+    def empty(self) -> pl.DataFrame:
+        return pl.DataFrame(schema=self.schema)
+
+    def conform(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """The frame with this table's columns, order and types. Absent optional columns and NaN become NULL."""
+        if frame.is_empty():
+            return self.empty()
+        unknown = [name for name in frame.columns if name not in self.schema]
+        absent = [column.name for column in self.columns if column.required and column.name not in frame.columns]
+        if unknown or absent:
+            raise ValueError(f"table {self.name}: undeclared columns {unknown}, absent columns {absent}")
+
+        def typed(name: str, dtype: pl.DataType) -> pl.Expr:
+            if name not in frame.columns:
+                return pl.lit(None, dtype).alias(name)
+            value = pl.col(name).fill_nan(None) if frame.schema[name].is_float() else pl.col(name)
+            return value.cast(dtype)
+
+        return frame.with_columns(typed(name, dtype) for name, dtype in self.schema.items()).select(*self.schema)
+
+
+MODEL = Column("model", "VARCHAR", "The model's catalogue name.", required=True)
+BENCHMARK = Column("benchmark", "VARCHAR", "The benchmark's catalogue name.", required=True)
+HARNESS = Column("harness", "VARCHAR", "How the model was run: agent, tools, shots, filter, judge.", required=True)
+RUN = Column("run", "VARCHAR", "One model under one harness on this benchmark; see `runs`.", required=True)
+ITEM = Column("item", "VARCHAR", "The question's id within the benchmark.", required=True)
+SOURCE = Column("source", "VARCHAR", "The feed or file that this came from; see `sources`.", required=True)
