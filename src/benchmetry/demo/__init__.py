@@ -1,1 +1,1 @@
-"""Private. The simulated world that  runs on."""
+"""Private. The simulated world that `benchmetry demo` runs on."""
