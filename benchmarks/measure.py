@@ -1,0 +1,54 @@
+"""Time and peak memory of a function, each call in a fresh process."""
+
+import multiprocessing
+import resource
+import sys
+import time
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+
+@dataclass(frozen=True)
+class Measurement:
+    seconds: float
+    cpu_seconds: float
+    peak_mb: float
+    value: Any
+
+
+def _peak_mb() -> float:
+    status = Path("/proc/self/status")
+    if status.exists():
+        # On Linux, getrusage would report the parent's peak when that is higher.
+        return float(status.read_text().split("VmHWM:")[1].split()[0]) / 1024
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 1024)
+
+
+def _timed(function: Callable[..., Any], *arguments: Any) -> Measurement:
+    wall, cpu = time.perf_counter(), time.process_time()
+    value = function(*arguments)
+    return Measurement(time.perf_counter() - wall, time.process_time() - cpu, _peak_mb(), value)
+
+
+def measure(function: Callable[..., Any], *arguments: Any) -> Measurement:
+    """The function must be defined at the top level of its module. Peak memory includes the interpreter."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(_timed, function, *arguments).result()
+
+
+def print_table(rows: Sequence[Mapping[str, Any]]) -> None:
+    """Print a Markdown table."""
+
+    def cell(value: Any) -> str:
+        if isinstance(value, float):
+            return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+        return "" if value is None else str(value)
+
+    headers = list(dict.fromkeys(name for row in rows for name in row))
+    for line in (headers, ["---"] * len(headers), *([cell(row.get(name)) for name in headers] for row in rows)):
+        print("| " + " | ".join(line) + " |")
