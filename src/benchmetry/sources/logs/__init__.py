@@ -1,1 +1,5 @@
 """Private. Readers for evaluation harnesses' logs."""
+
+from benchmetry.sources.reading import Reader
+
+READERS: tuple[Reader, ...] = ()
