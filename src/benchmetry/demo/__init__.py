@@ -1,1 +1,6 @@
 """Private. The simulated world that `benchmetry demo` runs on."""
+
+from benchmetry.demo.truth import Truth
+from benchmetry.demo.world import write_world
+
+__all__ = ["Truth", "write_world"]
