@@ -1,0 +1,116 @@
+"""Item response theory on each benchmark's responses: abilities, items, trust and links."""
+
+from benchmetry.warehouse.schema import BENCHMARK, HARNESS, ITEM, MODEL, RUN, Column, Table
+
+VERDICTS = ("trusted", "caution", "withheld")
+_POSITIVE = (0, None)
+
+ABILITIES = Table(
+    "abilities",
+    "Each run's ability on a benchmark. The benchmark's runs have mean 0 and standard deviation 1; see `irt_fits`.",
+    (
+        BENCHMARK,
+        RUN,
+        MODEL,
+        HARNESS,
+        Column("n_items", "BIGINT", "Items scored.", required=True, between=(1, None)),
+        Column("accuracy", "DOUBLE", "Mean percent credit on those items.", required=True, between=(0, 100)),
+        Column("ability", "DOUBLE", "The posterior mean of the ability.", required=True),
+        Column("ability_se", "DOUBLE", "Its standard error.", required=True, between=_POSITIVE),
+        Column("ability_lo", "DOUBLE", "The lower end of its 90% interval.", required=True),
+        Column("ability_hi", "DOUBLE", "The upper end of its 90% interval.", required=True),
+        Column("rank", "BIGINT", "The place by ability; 1 is the best.", required=True, between=(1, None)),
+        Column("rank_lo", "BIGINT", "The best place in the 90% range of the rank.", required=True),
+        Column("rank_hi", "BIGINT", "The worst place in the 90% range of the rank.", required=True),
+        Column("duplicate_group", "BIGINT", "Shared by runs that answer almost alike; NULL if it has no such twin."),
+    ),
+    key=("benchmark", "run"),
+    ordered=(("ability_lo", "ability"), ("ability", "ability_hi"), ("rank_lo", "rank"), ("rank", "rank_hi")),
+    split_by="benchmark",
+)
+ITEM_PARAMETERS = Table(
+    "item_parameters",
+    "Each item's curve: P(correct) = guessing + (1 - guessing) / (1 + exp(-(discrimination x ability + intercept))).",
+    (
+        BENCHMARK,
+        ITEM,
+        Column("n_models", "BIGINT", "Runs scored on the item.", required=True, between=(1, None)),
+        Column("accuracy", "DOUBLE", "Their mean percent credit.", required=True, between=(0, 100)),
+        Column("discrimination", "DOUBLE", "The slope; negative if weaker models do better.", required=True),
+        Column("discrimination_se", "DOUBLE", "Its standard error.", required=True, between=_POSITIVE),
+        Column("difficulty", "DOUBLE", "The ability at the curve's midpoint; unstable where the slope is near 0."),
+        Column("difficulty_se", "DOUBLE", "Its standard error.", between=_POSITIVE),
+        Column("intercept", "DOUBLE", "The logit at ability 0.", required=True),
+        Column("intercept_se", "DOUBLE", "Its standard error.", required=True, between=_POSITIVE),
+        Column("guessing", "DOUBLE", "The curve's floor; 0 except under the 3PL.", required=True, between=(0, 1)),
+        Column("guessing_se", "DOUBLE", "Its standard error; 0 when it is fixed.", required=True, between=_POSITIVE),
+        Column("covariance", "DOUBLE", "The error covariance of discrimination and intercept.", required=True),
+    ),
+    key=("benchmark", "item"),
+    split_by="benchmark",
+)
+IRT_FITS = Table(
+    "irt_fits",
+    "One row for each benchmark with responses: which curve was fitted, and how far the fit can be trusted.",
+    (
+        BENCHMARK,
+        Column("irt_model", "VARCHAR", "The published curve; NULL if none was fitted.", values=("1pl", "2pl", "3pl")),
+        Column("guessing", "VARCHAR", "How the 3PL's floor was set.", values=("fixed", "estimated")),
+        Column("choice_reason", "VARCHAR", "Why that curve is published."),
+        Column("log_loss_1pl", "DOUBLE", "The 1PL's log loss per held-out response."),
+        Column("log_loss_2pl", "DOUBLE", "The 2PL's log loss per held-out response."),
+        Column("log_loss_3pl_fixed", "DOUBLE", "The same for the 3PL with guessing at chance, if chance is known."),
+        Column("log_loss_3pl", "DOUBLE", "The same for the 3PL with estimated guessing."),
+        Column("converged", "BOOLEAN", "The estimates stopped moving."),
+        Column("iterations", "BIGINT", "Iterations that the fit took."),
+        Column("warnings", "VARCHAR", "The fit's warnings; NULL if it has none."),
+        Column("n_models", "BIGINT", "Runs with a scored response.", required=True, between=_POSITIVE),
+        Column("n_near_duplicates", "BIGINT", "Runs that nearly repeat another, not counting one of each group."),
+        Column("n_items", "BIGINT", "Items with a scored response.", required=True, between=_POSITIVE),
+        Column("repeat_correlation", "DOUBLE", "How alike one run's repeats of an item are; NULL without repeats."),
+        Column("skewness", "DOUBLE", "The skewness of the abilities."),
+        Column("n_modes", "BIGINT", "Well-separated clusters of ability; above 1, the field is multimodal."),
+        Column("reliability", "DOUBLE", "The share of the abilities' variance that is not error.", between=(0, 1)),
+        Column("rank_recovery", "DOUBLE", "Spearman correlation of abilities with a refit on simulated responses."),
+        Column("difficulty_recovery", "DOUBLE", "The same for difficulties."),
+        Column("slope_recovery", "DOUBLE", "The same for discriminations; NULL under the 1PL."),
+        Column("ranking_verdict", "VARCHAR", "How far the ranking can be trusted.", required=True, values=VERDICTS),
+        Column("ranking_reason", "VARCHAR", "Why.", required=True),
+        Column("item_verdict", "VARCHAR", "How far claims about single items can be.", required=True, values=VERDICTS),
+        Column("item_reason", "VARCHAR", "Why.", required=True),
+    ),
+    key=("benchmark",),
+)
+TEST_INFORMATION = Table(
+    "test_information",
+    "How precisely each benchmark measures along its ability scale.",
+    (
+        BENCHMARK,
+        Column("ability", "DOUBLE", "A point on the scale.", required=True),
+        Column("expected_score", "DOUBLE", "The expected percent score there.", required=True, between=(0, 100)),
+        Column("information", "DOUBLE", "Fisher information of one pass.", required=True, between=_POSITIVE),
+        Column("standard_error", "DOUBLE", "One over the square root of the information.", between=_POSITIVE),
+        Column("calibrated", "BOOLEAN", "The point lies within the fitted runs' abilities.", required=True),
+    ),
+    key=("benchmark", "ability"),
+)
+SCALE_LINKS = Table(
+    "scale_links",
+    "Lines that put overlapping benchmarks on one scale: target ability = slope x source ability + intercept.",
+    (
+        Column("source_benchmark", "VARCHAR", "The benchmark whose abilities are converted.", required=True),
+        Column("target_benchmark", "VARCHAR", "The benchmark whose scale they are put on.", required=True),
+        Column("via", "VARCHAR", "What the two share.", required=True, values=("items", "models")),
+        Column("n_shared", "BIGINT", "Shared items or models.", required=True, between=(1, None)),
+        Column("n_drifted", "BIGINT", "Those left out because they behave differently.", required=True),
+        Column("slope", "DOUBLE", "The line's slope.", required=True),
+        Column("slope_se", "DOUBLE", "Its standard error.", required=True, between=_POSITIVE),
+        Column("intercept", "DOUBLE", "The line's intercept.", required=True),
+        Column("intercept_se", "DOUBLE", "Its standard error.", required=True, between=_POSITIVE),
+        Column("correlation", "DOUBLE", "Between the shared abilities, or the shared items' logits.", required=True),
+        Column("held_out_rmse", "DOUBLE", "Error in a shared model's ability when the line is fitted without it."),
+        Column("verdict", "VARCHAR", "How far the link can be trusted.", required=True, values=VERDICTS),
+        Column("reason", "VARCHAR", "Why.", required=True),
+    ),
+    key=("source_benchmark", "target_benchmark", "via"),
+)
