@@ -1,0 +1,159 @@
+"""`fit`, and its result."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from benchmetry.errors import TooLittleData
+from benchmetry.irt import em, uncertainty
+from benchmetry.irt.items import Items
+from benchmetry.irt.responses import Array, Responses, numbers
+from benchmetry.text import counted
+
+MODELS = ("1pl", "2pl", "3pl")
+TYPICAL_FLOOR = 0.15
+TOLERANCE = 2e-3
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Fit:
+    """Abilities, on a scale where these models have mean 0 and deviation 1, and the items' curves on that scale."""
+
+    model: str
+    ability: Array
+    ability_se: Array
+    items: Items
+    converged: bool
+    iterations: int
+    warnings: tuple[str, ...]
+    repeat_correlation: float | None = field(default=None)
+
+    @property
+    def discrimination(self) -> Array:
+        return self.items.discrimination
+
+    @property
+    def discrimination_se(self) -> Array:
+        return self.items.discrimination_se
+
+    @property
+    def intercept(self) -> Array:
+        return self.items.intercept
+
+    @property
+    def intercept_se(self) -> Array:
+        return self.items.intercept_se
+
+    @property
+    def difficulty(self) -> Array:
+        return self.items.difficulty
+
+    @property
+    def difficulty_se(self) -> Array:
+        return self.items.difficulty_se
+
+    @property
+    def guessing(self) -> Array:
+        return self.items.guessing
+
+    @property
+    def guessing_se(self) -> Array:
+        return self.items.guessing_se
+
+    @property
+    def reliability(self) -> float:
+        """The share of the variance in ability that the estimates capture."""
+        signal = self.ability.var()
+        return float(signal / (signal + np.mean(self.ability_se**2)))
+
+    def predict(self) -> Array:
+        """Each model's chance of success on each item."""
+        return self.items.probability(self.ability)
+
+    def __repr__(self) -> str:
+        size = f"{counted(len(self.ability), 'model')} x {counted(len(self.items), 'item')}"
+        state = f"{'converged' if self.converged else 'not converged'} after {counted(self.iterations, 'iteration')}"
+        heading = f"{self.model.upper()} fit of {size}: {state}, reliability {self.reliability:.3f}"
+        return "\n".join([heading, *(f"Warning: {warning}" for warning in self.warnings)])
+
+
+def fit(
+    responses: ArrayLike,
+    model: str = "2pl",
+    *,
+    prior: bool = True,
+    trials: ArrayLike | None = None,
+    guessing: ArrayLike | None = None,
+    normal_ability: bool | None = None,
+    max_iterations: int = 1000,
+) -> Fit:
+    """Fit P = c + (1 - c) / (1 + exp(-(a x ability + d))) by marginal EM (Bock and Aitkin, 1981).
+
+    `responses` is models x items: mean credit from 0 to 1, and NaN for missing. `trials` counts the attempts behind
+    each mean. `model` is `1pl` (one slope), `2pl` or `3pl`; the 3PL fixes c at `guessing`, or estimates it when that
+    is None. Slopes may be negative, and ability points the way of accuracy.
+
+    The items' prior and the shape of the ability distribution are learned from the data. `prior=False` is plain
+    marginal maximum likelihood with normal abilities; `normal_ability` overrides the shape either way. The model
+    assumes one dimension, and responses that are independent given ability.
+    """
+    data = Responses.of(responses, trials)
+    specification = specify(data, model, prior=prior, guessing=guessing, normal_ability=normal_ability)
+    if max_iterations < 1:
+        raise ValueError(f"max_iterations must be at least 1, not {max_iterations}")
+    return fit_checked(data, specification, max_iterations=max_iterations)
+
+
+def specify(
+    data: Responses,
+    model: str,
+    *,
+    prior: bool = True,
+    guessing: ArrayLike | None = None,
+    normal_ability: bool | None = None,
+) -> em.Specification:
+    if model not in MODELS:
+        raise ValueError(f"model must be one of {', '.join(MODELS)}, not {model!r}")
+    floor = None
+    if guessing is not None:
+        if model != "3pl":
+            raise ValueError(f"guessing belongs to the 3pl, not to the {model}")
+        floor = numbers(guessing, "guessing").astype(float)
+        if floor.shape not in ((), (data.n_items,)) or not ((floor >= 0) & (floor < 1)).all():
+            raise ValueError("guessing must be at least 0 and below 1: one rate, or one for each item")
+        floor = np.broadcast_to(floor, data.n_items)
+    return em.Specification(
+        common_slope=model == "1pl",
+        floor=floor,
+        expected_floor=TYPICAL_FLOOR if model == "3pl" and floor is None else None,
+        informative=prior,
+        learn_population=prior if normal_ability is None else not normal_ability,
+    )
+
+
+def fit_checked(
+    data: Responses, specification: em.Specification, *, tolerance: float = TOLERANCE, max_iterations: int = 1000
+) -> Fit:
+    n_models, n_items = np.count_nonzero(data.model_attempts), np.count_nonzero(data.item_attempts)
+    if n_models < 2 or n_items < 2:
+        found = f"{counted(n_models, 'model')} and {counted(n_items, 'item')}"
+        raise TooLittleData(f"An IRT fit needs responses from at least 2 models on at least 2 items; found {found}.")
+    step, iterations, converged = em.estimate(data, specification, tolerance, max_iterations)
+    ability = step.posterior.mean
+    parameters = step.state.parameters.astype(float)
+    covariance = uncertainty.item_covariance(data, step)
+    floor = specification.floors(parameters)
+    floor = np.zeros(data.n_items) if floor is None else floor
+    items = Items(
+        parameters[0],
+        parameters[1],
+        floor,
+        np.sqrt(covariance[0, 0]),
+        np.sqrt(covariance[1, 1]),
+        np.sqrt(covariance[2, 2]) * floor * (1 - floor) if len(parameters) == 3 else 0.0,
+        covariance[0, 1],
+        (ability.min(), ability.max()),
+    )
+    name = "1pl" if specification.common_slope else "2pl" if step.curves.floor is None else "3pl"
+    return Fit(name, ability, uncertainty.ability_errors(data, step), items, converged, iterations, ())

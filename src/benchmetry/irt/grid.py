@@ -1,0 +1,87 @@
+"""Integration over ability that suits five items and fifty thousand alike.
+
+A model's log likelihood is smooth in ability even when its posterior is a spike. So item curves are evaluated at a
+few nodes, and a spline carries their sum to as many points as the narrowest posterior needs.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.interpolate import make_interp_spline
+
+from benchmetry.irt.responses import Array
+
+MOST_NODES = 81
+MOST_POINTS = 2500
+# The trapezoid rule's relative error on a normal density is 2 exp(-2 pi^2 (sd / step)^2): 2e-5 at this step.
+POINT_STEP_IN_SD = 1.3
+
+
+@dataclass(frozen=True)
+class Grid:
+    """`basis` is points x nodes: it interpolates values at the nodes."""
+
+    nodes: Array
+    points: Array
+    basis: Array
+
+    @classmethod
+    def spanning(cls, low: float, high: float, slope: float, narrowest_sd: float) -> "Grid":
+        """A grid fine enough for curves of this slope and posteriors of this width."""
+        n_nodes = int(np.clip(np.ceil((high - low) / _node_step(slope)) + 1, 8, MOST_NODES))
+        n_points = int(min(np.ceil((high - low) / (POINT_STEP_IN_SD * narrowest_sd)) + 1, MOST_POINTS))
+        nodes = np.linspace(low, high, n_nodes)
+        if n_points <= n_nodes:
+            return cls(nodes, nodes, np.eye(n_nodes))
+        points = np.linspace(low, high, n_points)
+        return cls(nodes, points, make_interp_spline(nodes, np.eye(n_nodes), k=5)(points))
+
+    @property
+    def point_step(self) -> float:
+        return float(self.points[1] - self.points[0])
+
+    def serves(self, low: float, high: float, slope: float, narrowest_sd: float) -> bool:
+        """Whether the grid is still good enough. The slack keeps it still, so that an iteration can settle."""
+        return bool(
+            self.nodes[0] <= low
+            and high <= self.nodes[-1]
+            and (len(self.nodes) == MOST_NODES or self.nodes[1] - self.nodes[0] <= 1.25 * _node_step(slope))
+            and (len(self.points) == MOST_POINTS or self.point_step <= 1.2 * POINT_STEP_IN_SD * narrowest_sd)
+        )
+
+
+def _node_step(slope: float) -> float:
+    return 1.2 / max(slope, 2.7)
+
+
+@dataclass(frozen=True)
+class Posterior:
+    """Each model's posterior over the grid's points."""
+
+    grid: Grid
+    mass: Array
+    mean: Array
+    sd: Array
+
+    @classmethod
+    def of(cls, grid: Grid, log_likelihood: Array, log_prior: Array) -> "Posterior":
+        """From log likelihoods at the nodes (models x nodes) and the log prior at the points."""
+        mass = log_likelihood @ grid.basis.T
+        mass += log_prior
+        mass -= mass.max(axis=1, keepdims=True)
+        # The floor keeps later products clear of subnormal numbers, which are very slow.
+        np.exp(np.maximum(mass, -40, out=mass), out=mass)
+        total, first, second = (mass @ np.vander(grid.points, 3, increasing=True)).T
+        mass /= total[:, None]
+        mean = first / total
+        return cls(grid, mass, mean, np.sqrt(np.maximum(second / total - mean**2, 0)))
+
+    @property
+    def narrowest_sd(self) -> float:
+        """A posterior that falls on one point has no measurable width; this then asks for a finer grid."""
+        return max(float(self.sd.min()), self.grid.point_step / 4)
+
+    def support(self) -> tuple[float, float]:
+        """The range outside which no model has mass worth counting."""
+        occupied = self.grid.points[self.mass.max(axis=0) > 1e-5 * self.grid.point_step]
+        return float(occupied[0]), float(occupied[-1])

@@ -1,0 +1,116 @@
+"""Checked response arrays, in the form that the estimators multiply."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Array = NDArray[Any]
+
+# Above this many cells, single precision halves the time and its rounding is far below the standard errors.
+SINGLE_PRECISION_CELLS = 200_000
+
+
+def numbers(values: ArrayLike, name: str) -> Array:
+    """A real array in which None and masked cells are NaN."""
+    try:
+        array = values.astype(float).filled(np.nan) if isinstance(values, np.ma.MaskedArray) else np.asarray(values)
+        if array.dtype.kind not in "fiubO":
+            raise TypeError(f"found {array.dtype}")
+        return array.astype(float) if array.dtype.kind == "O" else array
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} must be a rectangular array of numbers ({error})") from None
+
+
+@dataclass(frozen=True)
+class Responses:
+    """Models x items. `credit` is mean credit x attempts; `attempts` is None when every cell has exactly one."""
+
+    credit: Array
+    attempts: Array | None
+
+    @classmethod
+    def of(cls, responses: ArrayLike, trials: ArrayLike | None = None) -> "Responses":
+        scores = numbers(responses, "responses")
+        if scores.ndim != 2:
+            raise ValueError(f"responses must be a models x items array, not one of shape {scores.shape}")
+        credit = scores.astype(np.float32 if scores.size > SINGLE_PRECISION_CELLS else np.float64, order="C")
+        # NaN fails both comparisons, so complete and valid data is settled in two passes.
+        complete = credit.min(initial=0) >= 0 and credit.max(initial=1) <= 1
+        if complete and trials is None:
+            return cls(credit, None)
+        _refuse((credit < 0) | (credit > 1), scores, "responses", "mean credit from 0 to 1, or NaN for missing")
+        missing = np.isnan(credit)
+        np.copyto(credit, 0, where=missing)
+        attempts = (~missing).astype(credit.dtype)
+        if trials is not None:
+            attempts *= _checked_trials(trials, missing)
+            credit *= attempts
+        return cls(credit, attempts)
+
+    @property
+    def n_models(self) -> int:
+        return self.credit.shape[0]
+
+    @property
+    def n_items(self) -> int:
+        return self.credit.shape[1]
+
+    @cached_property
+    def item_attempts(self) -> Array:
+        return self._total_attempts(axis=0)
+
+    @cached_property
+    def model_attempts(self) -> Array:
+        return self._total_attempts(axis=1)
+
+    @cached_property
+    def item_credit(self) -> Array:
+        return (np.ones(self.n_models, self.credit.dtype) @ self.credit).astype(float)
+
+    def _total_attempts(self, axis: int) -> Array:
+        if self.attempts is None:
+            return np.full(self.credit.shape[1 - axis], float(self.credit.shape[axis]))
+        return self.attempts.sum(axis).astype(float)
+
+    def over_items(self, values: Array) -> Array:
+        """Each model's attempt-weighted sum of a points x items array, as models x points."""
+        if self.attempts is None:
+            return np.broadcast_to(values @ np.ones(self.n_items, values.dtype), (self.n_models, len(values)))
+        return self.attempts @ values.T
+
+    def weights(self) -> Array:
+        """Attempts as a models x items array, also when the data is complete."""
+        return np.broadcast_to(np.ones(1), self.credit.shape) if self.attempts is None else self.attempts
+
+    def scores(self) -> Array:
+        """Mean credit, and NaN where nothing was attempted."""
+        if self.attempts is None:
+            return self.credit
+        return np.divide(self.credit, self.attempts, out=np.full_like(self.credit, np.nan), where=self.attempts > 0)
+
+    def take(self, models: Array, items: Array) -> "Responses":
+        cells = np.ix_(models, items)
+        return Responses(self.credit[cells], None if self.attempts is None else self.attempts[cells])
+
+    def reweighted(self, factor: Array) -> "Responses":
+        factor = factor.astype(self.credit.dtype)
+        return Responses(self.credit * factor, factor if self.attempts is None else self.attempts * factor)
+
+
+def _checked_trials(trials: ArrayLike, missing: Array) -> Array:
+    given = numbers(trials, "trials")
+    try:
+        counts = np.where(missing, 0, np.broadcast_to(given, missing.shape))
+    except ValueError:
+        raise ValueError(f"trials has shape {given.shape}, but responses has shape {missing.shape}") from None
+    _refuse(~np.isfinite(counts) | (counts < 0), counts, "trials", "a count of 0 or more wherever there is a response")
+    return counts
+
+
+def _refuse(wrong: Array, values: Array, name: str, wanted: str) -> None:
+    if wrong.any():
+        row, column = np.unravel_index(wrong.argmax(), wrong.shape)
+        raise ValueError(f"{name}[{row}, {column}] is {values[row, column]:g}, but must be {wanted}")

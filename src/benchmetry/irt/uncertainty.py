@@ -1,0 +1,58 @@
+"""Standard errors that allow for abilities and item parameters each being estimated from the other."""
+
+import numpy as np
+
+from benchmetry.irt.em import Step
+from benchmetry.irt.responses import Array, Responses
+
+# The information that unknown abilities take from an item falls as 1 / items, and is a few percent beyond this.
+SHORT_TEST_ITEMS = 40
+
+
+def ability_errors(data: Responses, step: Step) -> Array:
+    """Posterior deviations, widened by the share of each response that went into fitting its own item."""
+    curves, posterior = step.curves, step.posterior
+    slope, spread = step.state.parameters[0], step.following.spread
+    leverage = np.minimum(curves.weight * curves.logit_variance(spread), 0.9)
+    assumed = curves.weight * (slope**2 + step.state.spread[0, 0])
+    lost = data.over_items(assumed - curves.weight * slope**2 * (1 - leverage))
+    share = ((posterior.mass @ posterior.grid.basis) * lost).sum(axis=1) * posterior.sd**2
+    return posterior.sd / np.sqrt(1 - np.clip(share, 0, 0.9))
+
+
+def item_covariance(data: Responses, step: Step) -> Array:
+    """Each item's error covariance, as parameters x parameters x items."""
+    prior = step.state.prior
+    if data.n_items <= SHORT_TEST_ITEMS and (joint := _joint_covariance(data, step)) is not None:
+        return joint
+    covariance = step.covariance.astype(float)
+    # What is unknown about the prior's mean reaches each item in proportion to how much it leans on the prior.
+    reach = np.linalg.cholesky(np.linalg.inv(step.evidence + prior.centre_precision)).T @ prior.precision
+    leaning = reach @ covariance
+    return covariance + np.einsum("akj,bkj->abj", leaning, leaning)
+
+
+def _joint_covariance(data: Responses, step: Step) -> Array | None:
+    """Blocks of the inverse observed information of all items together (Louis, 1982); None if it is not definite."""
+    curves, prior = step.curves, step.state.prior
+    size, n_items = step.state.parameters.shape
+    at_node = step.posterior.mass @ step.posterior.grid.basis
+    mean_score = np.zeros((data.n_models, size * n_items))
+    information = np.zeros((size * n_items, size * n_items))
+    for node, ability in enumerate(step.posterior.grid.nodes):
+        residual = data.credit - data.weights() * curves.p[node]
+        earned = residual if curves.floor is None else residual * curves.earned[node]
+        guessed = [residual * curves.floor / curves.p[node]] if size == 3 else []
+        score = np.hstack([earned * ability, earned, *guessed])
+        weighted = score * at_node[:, [node]]
+        mean_score += weighted
+        information -= weighted.T @ score
+    information += mean_score.T @ mean_score
+
+    precision, items = prior.precision, np.arange(n_items)
+    information.reshape(size, n_items, size, n_items)[:, items, :, items] += step.information.T + precision
+    shared = precision @ np.linalg.solve(n_items * precision + prior.centre_precision, precision)
+    information -= np.kron(shared, np.ones((n_items, n_items)))
+    if np.linalg.eigvalsh(information)[0] <= 0:
+        return None
+    return np.linalg.inv(information).reshape(size, n_items, size, n_items)[:, items, :, items].T
