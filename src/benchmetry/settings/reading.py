@@ -1,14 +1,67 @@
 """Options that say what a file does not. Each is a flag of `run` and a key of a feed."""
 
+from typing import Literal
+
+from pydantic import Field, field_validator
+
 from benchmetry.settings.section import Section
+
+Kind = Literal["scores", "responses", "votes", "models", "benchmarks", "items"]
+Layout = Literal["long", "wide", "transposed"]
+Unit = Literal["percent", "fraction", "rating"]
+DecimalMark = Literal["point", "comma"]
+DateOrder = Literal["dmy", "mdy", "ymd"]
 
 
 class ReadOptions(Section):
-    benchmark: str | None = None
+    benchmark: str | None = Field(None, pattern=r"\S")
     """The benchmark's name, for a file that does not give one."""
-    model: str | None = None
+    model: str | None = Field(None, pattern=r"\S")
     """The model's name, for a file that does not give one."""
-    harness: str | None = None
+    harness: str | None = Field(None, pattern=r"\S")
     """The harness's name, for a file that does not give one."""
-    columns: dict[str, str] = {}  # noqa: RUF012 (pydantic copies defaults)
-    """Which header holds a field, such as `score = "Accuracy"`."""
+    columns: dict[str, str] = Field(default_factory=dict)
+    """Which header holds a field, such as score=Accuracy."""
+    ignore_columns: tuple[str, ...] = ()
+    """A header to leave out; * matches any text."""
+    kind: Kind | None = None
+    """What a table holds."""
+    layout: Layout | None = None
+    """A row per result (long), per model (wide), or per benchmark or item (transposed)."""
+    unit: Unit | None = None
+    """The scale of the scores: 0-100, 0-1 or any other."""
+    units: dict[str, Unit] = Field(default_factory=dict)
+    """The scale of one benchmark's scores, such as arena=rating."""
+    max_score: float | None = Field(None, gt=0, allow_inf_nan=False)
+    """Full marks, for results such as 7 out of 10."""
+    decimal: DecimalMark | None = None
+    """The decimal mark."""
+    date_order: DateOrder | None = None
+    """The order of day, month and year in a date such as 01/02/2025."""
+    separator: str | None = None
+    """The character between cells, or `tab`."""
+    encoding: str | None = None
+    """The text encoding, such as cp1251."""
+    header_row: int | None = Field(None, ge=1)
+    """The line that holds the headers, counted from 1."""
+    sheet: str | None = None
+    """Which table of several: a worksheet, a Markdown heading, or a JSON or YAML key such as data.rows."""
+    metric: str | None = None
+    """The metric or scorer to read, where there are several."""
+
+    @field_validator("separator")
+    @classmethod
+    def _one_character(cls, separator: str | None) -> str | None:
+        separator = "\t" if separator in ("tab", r"\t") else separator
+        if separator is not None and (len(separator) != 1 or separator in '"\r\n'):
+            raise ValueError("give one character other than a quote, or `tab`")
+        return separator
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, encoding: str | None) -> str | None:
+        try:
+            "a".encode(encoding or "utf-8")
+        except (LookupError, UnicodeError):
+            raise ValueError(f"{encoding} is not a known text encoding") from None
+        return encoding

@@ -1,0 +1,23 @@
+"""Keep credentials out of the text that is copied from an input into a table."""
+
+import re
+
+HIDDEN = "[hidden]"
+_NAME = r"(?:api[-_ ]?key|access[-_ ]?key|private[-_ ]?key|secret|passw(?:or)?d|credentials?|authorization|token)"
+_SECRET_NAME = re.compile(rf"{_NAME}(?![a-z])|(?<![a-z])(?:auth|cookie|pwd)(?![a-z])", re.IGNORECASE)
+_URL = re.compile(r"(://)(?:[^\s/]*@)?([^\s?#]*)(?:[?#]\S*)?")
+_ASSIGNED = re.compile(rf"""({_NAME}["']?\s*[=:]\s*)(?:(?:bearer|basic)\s+)?["']?[^\s,;&"']+["']?""", re.IGNORECASE)
+_TOKEN = re.compile(
+    r"(?<![A-Za-z0-9])(?:sk-[\w-]{16,}|(?:hf|gsk|gh[pousr]|github_pat)_\w{20,}|(?:xai|xox[a-z])-[A-Za-z0-9]{24,}[\w-]*"
+    r"|AIza[\w-]{30,}|A[KS]IA[A-Z0-9]{16}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*|Bearer\s+[\w.~+/=-]{8,})"
+)
+
+
+def names_a_secret(name: str) -> bool:
+    """Whether a key or header, such as `api_key` or `hf_token`, says that its value is a secret."""
+    return bool(_SECRET_NAME.search(name))
+
+
+def redact(text: str) -> str:
+    """The text without the user, query and fragment of any address, and without what looks like a credential."""
+    return _TOKEN.sub(HIDDEN, _ASSIGNED.sub(rf"\1{HIDDEN}", _URL.sub(r"\1\2", text)))

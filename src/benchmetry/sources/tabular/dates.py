@@ -1,0 +1,87 @@
+"""Dates as people write them. The order of day and month is decided for the column, never for one cell."""
+
+import calendar
+import re
+from datetime import date, timedelta
+
+import polars as pl
+
+from benchmetry.errors import InputError
+from benchmetry.settings.reading import DateOrder
+
+_MONTHS = "january february march april may june july august september october november december"
+_TIME = r"(?i)(?:T|,?\s+(?:at\s+)?)[0-9]{1,2}:[0-9]{2}.*$"
+_WEEKDAY = r"(?i)^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+"
+_NUMERIC = re.compile(r"(\d{1,2})([-/. ]) ?(\d{1,2})\2 ?(\d{4}|\d{2})\.?", re.ASCII)
+_YEAR_FIRST = re.compile(r"(\d{4})[-/. 年] ?(\d{1,2})(?:[-/. 月] ?(\d{1,2}))?[.日月]?", re.ASCII)
+_COMPACT = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)(?:[T_-]?\d{6}Z?)?", re.ASCII)
+_SPREADSHEET_EPOCH, _UNIX_EPOCH = date(1899, 12, 30), date(1970, 1, 1)
+
+
+def _date(year: str | int, month: str | int, day: str | int) -> date | None:
+    year, month, day = int(year), int(month), int(day)
+    year += (2000 if year < 70 else 1900) if year < 100 else 0
+    real = 1900 <= year <= 2200 and 1 <= month <= 12 and 1 <= day <= calendar.monthrange(year, month)[1]
+    return date(year, month, day) if real else None
+
+
+def _with_month_name(text: str) -> date | None:
+    words = re.findall(r"[a-z]+|[0-9]{1,8}", re.sub(r"(?<=\d)(st|nd|rd|th)\b|\bof\b", "", text.lower()))
+    names, numbers = [word for word in words if word.isalpha()], [word for word in words if word.isdigit()]
+    if len(names) != 1 or len(names[0]) < 3:
+        return None
+    month = next((at for at, name in enumerate(_MONTHS.split(), 1) if name.startswith(names[0])), 0)
+    match numbers:
+        case [year] if len(year) == 4:
+            return _date(year, month, 1)
+        case [year, day] if len(year) == 4:
+            return _date(year, month, day)
+        case [day, year]:
+            return _date(year, month, day)
+    return None
+
+
+def _evident(text: str) -> date | None:
+    """A date whose spelling leaves no doubt. A month without a day is its first day."""
+    if match := _YEAR_FIRST.fullmatch(text) or _COMPACT.fullmatch(text):
+        return _date(match[1], match[2], match[3] or 1)
+    if match := re.fullmatch(r"(\d{1,2})[-/.](\d{4})", text, re.ASCII):
+        return _date(match[2], match[1], 1)
+    if re.fullmatch(r"[3-6]\d{4}(\.\d+)?", text, re.ASCII):
+        return _SPREADSHEET_EPOCH + timedelta(int(text[:5]))
+    if re.fullmatch(r"[12]\d{9}(\d{3}){0,3}(\.\d+)?", text, re.ASCII):
+        return _UNIX_EPOCH + timedelta(seconds=int(text[:10]))
+    return _with_month_name(text)
+
+
+def _in_order(match: re.Match[str], order: str) -> date | None:
+    parts = dict(zip(order, (match[1], match[3], match[4]), strict=True))
+    return _date(parts["y"], parts["m"], parts["d"])
+
+
+def _find_order(matches: list[re.Match[str]], name: str, place: str | None) -> str:
+    day_first = [match[0] for match in matches if _in_order(match, "dmy") and not _in_order(match, "mdy")]
+    month_first = [match[0] for match in matches if _in_order(match, "mdy") and not _in_order(match, "dmy")]
+    if bool(day_first) != bool(month_first):
+        return "dmy" if day_first else "mdy"
+    doubtful = [match for match in matches if _in_order(match, "dmy") != _in_order(match, "mdy")]
+    # Nobody writes the month first with dots.
+    if not day_first and all(match[2] == "." for match in doubtful):
+        return "dmy"
+    if day_first:
+        cause = f"{day_first[0]} puts the day first and {month_first[0]} the month"
+    else:
+        cause = f"{doubtful[0][0]} could have the day or the month first"
+    raise InputError(name, f"{cause}; say which with --date-order dmy or --date-order mdy", place)
+
+
+def parse_dates(texts: pl.Series, name: str, *, order: DateOrder | None = None, place: str | None = None) -> pl.Series:
+    """Each text's date, or NULL. Any time of day is dropped. Refuses a column whose order is in doubt."""
+    days = texts.str.strip_chars().str.replace(_TIME, "").str.replace(_WEEKDAY, "").str.slice(0, 40)
+    distinct = days.drop_nulls().unique().sort().to_list()
+    numeric = {text: match for text in distinct if (match := _NUMERIC.fullmatch(text))}
+    chosen = order or _find_order(list(numeric.values()), name, place)
+    dates = [_in_order(numeric[text], chosen) if text in numeric else _evident(text) for text in distinct]
+    if not distinct:
+        return pl.Series(texts.name, [None] * len(texts), pl.Date)
+    return days.replace_strict(distinct, pl.Series(dates, dtype=pl.Date), default=None, return_dtype=pl.Date)

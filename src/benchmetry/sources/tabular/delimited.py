@@ -1,0 +1,120 @@
+"""CSV, TSV and their relatives, with each row's line number."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import TextIO
+
+import numpy as np
+import polars as pl
+
+from benchmetry.errors import InputError
+from benchmetry.settings.reading import ReadOptions
+from benchmetry.sources import limits
+from benchmetry.sources.decoding import find_encoding, open_text, read_line
+from benchmetry.sources.reading import Document
+from benchmetry.sources.tabular.fields import is_field
+from benchmetry.sources.tabular.grid import Grid, GridBuilder, Habit
+
+_CHUNK = limits.MIB
+_SAMPLE_ROWS = 200
+_SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas"}
+_HABITS: dict[str, Habit] = {",": "point", ";": "comma"}
+_DECLARED = re.compile(r'"?sep=([^"\n])"?[ ,;\t]*\n', re.IGNORECASE)
+_NUMBER = re.compile(r"\s*[-+]?[0-9][0-9.,]*\s*%?\s*")
+
+
+def sample_rows(text: str, separator: str) -> list[list[str]]:
+    """The first rows, read leniently."""
+    csv.field_size_limit(limits.LINE_BYTES)
+    reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
+    return [row for row in islice(reader, _SAMPLE_ROWS) if row]
+
+
+def find_separator(text: str) -> str:
+    """The separator that splits the first rows evenly; among several, the one that leaves headers and numbers."""
+    if declared := _DECLARED.match(text):
+        return declared[1]
+    merits = {}
+    for separator in (each for each in _SEPARATORS if each in text):
+        rows = [row for row in sample_rows(text, separator) if len(row) > 1]
+        if rows:
+            even = Counter(map(len, rows)).most_common(1)[0][1]
+            headers = max(sum(map(is_field, row[:50])) for row in rows[:30])
+            whole = sum(not any(other in cell for other in "\t;") for row in rows for cell in row[:50])
+            cells = sum(len(row[:50]) for row in rows)
+            numbers = sum(bool(_NUMBER.fullmatch(cell)) for row in rows for cell in row[:50])
+            merits[separator] = (len(rows), (headers, round(whole / cells, 1), even, numbers))
+    if not merits:
+        return " " if any(len(row) > 1 and any(map(is_field, row)) for row in sample_rows(text, " ")[:1]) else ","
+    most = max(split for split, _ in merits.values())
+    return max((each for each in merits if merits[each][0] >= most / 2), key=lambda each: merits[each][1])
+
+
+def _add_simple(builder: GridBuilder, chunk: str, separator: str, line: int) -> int:
+    """Add a chunk in which no quote hides a separator or a line end. Returns its lines, or 0 if it is not one."""
+    if separator == " ":
+        return 0
+    text = pl.Series([chunk.removesuffix("\n")])
+    if '"' in chunk:
+        mark = f"\\x{{{ord(separator):x}}}"
+        cell = rf'(?:"[^"\n{mark}]*"|[^"\n{mark}]*)'
+        if not text.str.contains(rf"\A{cell}(?:[\n{mark}]{cell})*\z").item():
+            return 0
+        text = text.str.replace_all('"', "", literal=True)
+    rows = text.str.split("\n").explode().str.split(separator)
+    builder.add(rows.explode(), rows.list.len().to_numpy().astype(np.int64), line + np.arange(len(rows)))
+    return len(rows)
+
+
+def _add_quoted(builder: GridBuilder, chunk: str, rest: Iterator[str], separator: str, line: int, name: str) -> int:
+    """Add a chunk by the full rules, reading on if it ends inside a quote. Returns the lines that were used."""
+    csv.field_size_limit(limits.LINE_BYTES)
+    if separator not in " \t":
+        # Padding after a closing quote is common in aligned files, and strict parsing would refuse it.
+        chunk = re.sub(rf'"[ \t]+(?=[\n{re.escape(separator)}])', '"', chunk)
+    lines = io.StringIO(chunk).readlines()
+    reader = csv.reader(chain(lines, rest), delimiter=separator, skipinitialspace=True, strict=True)
+    rows, starts = [], []
+    try:
+        while reader.line_num < len(lines):
+            starts.append(line + reader.line_num)
+            rows.append(next(reader))
+    except csv.Error as error:
+        cause = "a quote opens here and is not closed at the end of a cell; close it, or double a quote inside a cell"
+        if "limit" in str(error):
+            cause = f"a quoted cell is over the limit of {limits.LINE_BYTES // limits.MIB} MiB; is its quote closed?"
+        raise InputError(name, cause, f"line {starts[-1]}") from None
+    builder.add_rows(rows, starts)
+    return reader.line_num
+
+
+def split_text(stream: TextIO, name: str, separator: str | None = None, notes: tuple[str, ...] = ()) -> Grid:
+    builder, line = GridBuilder(name), 1
+    while chunk := stream.read(_CHUNK):
+        if not chunk.endswith("\n"):
+            chunk += read_line(stream, name, line + chunk.count("\n"))
+        if "\x00" in chunk:
+            place = f"line {line + chunk.count(chr(10), 0, chunk.index(chr(0)))}"
+            raise InputError(name, "it holds a NUL character, so it is damaged or is not text", place)
+        separator = separator or find_separator(chunk)
+        if line == 1 and (declared := _DECLARED.match(chunk)):
+            chunk = "\n" + chunk[declared.end() :]
+        rest = iter(lambda: read_line(stream, name, line), "")  # noqa: B023 (used within this pass)
+        line += _add_simple(builder, chunk, separator, line) or _add_quoted(builder, chunk, rest, separator, line, name)
+    separator = separator or ","
+    if separator not in ",\t":
+        notes = (*notes, f"Cells are separated by {_SEPARATORS.get(separator, repr(separator))}.")
+    cells, lines, lengths = builder.finish()
+    habit = _HABITS.get(separator, "unknown")
+    return Grid("TSV" if separator == "\t" else "CSV", cells, lines, lengths, habit, notes=notes)
+
+
+def read_delimited(document: Document, options: ReadOptions) -> Grid:
+    encoding = find_encoding(document, options.encoding)
+    notes = () if encoding.startswith("utf-8") else (f"The text is read as {encoding}.",)
+    with open_text(document, encoding) as stream:
+        return split_text(stream, document.name, options.separator, notes)

@@ -1,0 +1,64 @@
+"""The fields that a table can hold, and the headers that people give them."""
+
+import re
+import unicodedata
+
+# Within a field, an earlier spelling wins over a later one.
+_SPELLINGS = {
+    "model": "model model_id model_name model_version subject_id llm system system_name modell modelo modèle",
+    "benchmark": "benchmark benchmark_id benchmark_name dataset dataset_name eval eval_name evaluation bench",
+    "harness": "harness harness_name scaffold agent agent_name framework setting",
+    "item": "item item_id question_id instance_id sample_id problem_id task_id doc_id example_id qid prompt_id",
+    "score": "score correct is_correct accuracy acc value result resolved passed success solved reward grade outcome"
+    " pass_rate pass_1 exact_match win_rate elo elo_rating arena_score rating",
+    "unit": "unit units",
+    "metric": "metric metric_name",
+    "stderr": "stderr std_err standard_error std_error se sem score_stderr acc_stderr",
+    "n_items": "n_items num_items items n n_samples num_samples n_questions num_questions questions",
+    "item_set": "item_set",
+    "partial": "partial",
+    "date": "date measured_on run_date eval_date evaluation_date evaluated timestamp",
+    "origin": "origin source source_url source_link reference_url",
+    "shots": "shots n_shot n_shots num_fewshot few_shot",
+    "temperature": "temperature",
+    "cost": "cost cost_usd total_cost",
+    "tokens": "tokens total_tokens n_tokens",
+    "seconds": "seconds latency latency_s duration duration_s time_s",
+    "successes": "successes n_correct num_correct",
+    "trials": "trials n_trials attempts",
+    "status": "status",
+    "answer": "answer chosen_answer model_answer prediction predicted pred choice chosen",
+    "key": "key answer_key correct_answer expected_answer gold target expected ground_truth",
+    "subset": "subset subtask category subject topic repo repository",
+    "task": "task task_name",
+    "sample_id": "sample_id doc_id",
+    "model_a": "model_a left model_left left_model model_1 model1 player_a",
+    "model_b": "model_b right model_right right_model model_2 model2 player_b",
+    "winner": "winner preference preferred vote verdict",
+    "prompt": "prompt_id question_id prompt question",
+    "voter": "voter voter_id worker worker_id judge annotator rater user user_id",
+    "developer": "developer organization organisation org provider creator company lab vendor",
+    "released": "released release_date released_on release",
+    "reasoning": "reasoning is_reasoning thinking",
+    "open_weights": "open_weights open_weight open_source open",
+    "modalities": "modalities input_modalities",
+    "title": "title display_name name",
+    "higher_is_better": "higher_is_better direction",
+    "lower_is_better": "lower_is_better",
+    "chance": "chance chance_level random_baseline",
+    "capability": "capability category domain skill",
+    "modality": "modality",
+    "agentic": "agentic",
+}
+SPELLINGS = {field: tuple(text.replace("_", "") for text in texts.split()) for field, texts in _SPELLINGS.items()}
+_KNOWN = {spelling for spellings in SPELLINGS.values() for spelling in spellings}
+_ASIDE = re.compile(r"\s*[(\[](?:[%$↑↓ ]*|s|usd|0-1|0-100|percent)[)\]]", re.IGNORECASE)
+
+
+def header_key(header: str) -> str:
+    """A header without case, spacing, punctuation or a bracketed unit, so that `Model ID` is `model_id`."""
+    return re.sub(r"[\W_]+", "", _ASIDE.sub("", unicodedata.normalize("NFKC", header[:200])).casefold())
+
+
+def is_field(header: str) -> bool:
+    return header_key(header) in _KNOWN

@@ -1,0 +1,187 @@
+"""Every table format is first turned into one shape: a grid of text, with each distinct text stored once.
+
+Parsing then costs one step per distinct text, and a wide or transposed table is only another view of the same codes.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import chain
+from typing import Any, Literal
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from benchmetry.errors import InputError
+from benchmetry.sources import limits
+
+Mask = NDArray[np.bool_]
+Codes = NDArray[np.uint32]
+Integers = NDArray[np.int64]
+Floats = NDArray[np.float64]
+# Which decimal mark a format suggests: "typed" formats store numbers as numbers, so a point is always decimal.
+Habit = Literal["typed", "point", "unknown", "comma"]
+
+_PADDING = " \t\r\n\x0b\x0c\x1a\xa0\u2002\u2003\u2007\u2009\u200b\u200e\u200f\u202f\u2060\u3000\ufeff"
+_SPARSE_CELLS = 20_000_000
+
+
+@dataclass(frozen=True)
+class Cells:
+    """An array of texts, as codes into `texts`. Code 0 is the blank cell."""
+
+    codes: Codes
+    texts: pl.Series
+
+    @classmethod
+    def of(cls, texts: Sequence[str] | pl.Series) -> "Cells":
+        encoder = Encoder()
+        return encoder.cells(encoder.encode(pl.Series(texts, dtype=pl.String)))
+
+    @classmethod
+    def filled(cls, text: str, size: int) -> "Cells":
+        return cls(np.broadcast_to(np.uint32(1), size), pl.Series(["", text]))
+
+    def __getitem__(self, index: Any) -> "Cells":
+        return Cells(self.codes[index], self.texts)
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    @property
+    def blank(self) -> Mask:
+        return self.codes == 0
+
+    def _used(self) -> Mask:
+        used = np.zeros(len(self.texts), bool)
+        used[self.codes] = True
+        used[0] = True
+        return used
+
+    def distinct(self) -> pl.Series:
+        """The texts that occur, without the blank."""
+        return self.texts.filter(self._used())[1:]
+
+    def compact(self) -> "Cells":
+        """The same cells without the texts that they do not use."""
+        used = self._used()
+        return Cells((np.cumsum(used) - 1).astype(np.uint32)[self.codes], self.texts.filter(used))
+
+    def spread(self, per_text: pl.Series) -> NDArray[Any]:
+        """Give each cell the value that was worked out for its text."""
+        return per_text.to_numpy()[self.codes]
+
+    def where(self, test: pl.Expr) -> Mask:
+        """Which cells pass a test of the column `text`."""
+        return self.spread(self.texts.to_frame("text").select(test.fill_null(False)).to_series())
+
+    def rewrite(self, change: pl.Expr | pl.Series) -> "Cells":
+        """The cells with each text changed. NULL becomes the blank."""
+        texts = self.texts.to_frame("text").select(change).to_series() if isinstance(change, pl.Expr) else change
+        changed = Cells.of(texts)
+        return Cells(changed.codes[self.codes], changed.texts)
+
+    def to_list(self) -> list[str]:
+        return self.texts.gather(self.codes.ravel()).to_list()
+
+    def text(self, index: Any) -> str:
+        return self.texts[int(self.codes[index])]
+
+    def series(self) -> pl.Series:
+        """The cells as a column, with NULL for the blank. A long one is Categorical, at a quarter of the memory."""
+        texts = self.texts.replace("", None)
+        if self.codes.size > 1_000_000:
+            texts = texts.cast(pl.Categorical)
+        return texts.gather(np.ascontiguousarray(self.codes.ravel()))
+
+
+class Encoder:
+    """Gives each distinct text a code, over any number of batches."""
+
+    def __init__(self) -> None:
+        self._categories = pl.Categories.random()
+        # Polars forgets the categories once no column uses them.
+        self._keeper = pl.Series([""], dtype=pl.Categorical(self._categories))
+
+    def encode(self, texts: pl.Series) -> Codes:
+        return texts.cast(self._keeper.dtype).to_physical().fill_null(0).to_numpy()
+
+    def cells(self, codes: Codes) -> Cells:
+        """The cells behind some codes, without the padding around each text."""
+        texts = self._categories.to_series().fill_null("").rename("text")
+        stripped = texts.str.strip_chars(_PADDING)
+        if stripped.equals(texts):
+            return Cells(codes, texts)
+        again = Encoder()
+        return again.cells(again.encode(stripped)[codes])
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A table as the file lays it out, before anything is known about what it means.
+
+    `lengths` counts the cells that each row wrote, where rows can be ragged. `headed` says that the first row is
+    certainly the header. `faults` are the lines or records that could not even be split into cells.
+    """
+
+    format: str
+    cells: Cells
+    lines: Integers
+    lengths: Integers | None = None
+    habit: Habit = "typed"
+    headed: bool = False
+    title: str | None = None
+    notes: Sequence[str] = ()
+    faults: Sequence[tuple[int, str]] = field(default=())
+
+
+class GridBuilder:
+    """Collects rows in batches, so that only codes stay in memory."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self._encoder = Encoder()
+        self._batches: list[tuple[Codes, Integers, Integers]] = []
+        self._rows = self._width = self._written = 0
+
+    def add(self, texts: pl.Series, lengths: Integers, lines: Integers) -> None:
+        """Add rows, given as all their cells one after another."""
+        self._reserve(lengths)
+        self._batches.append((self._encoder.encode(texts), lengths, lines))
+
+    def add_columns(self, columns: Sequence[pl.Series], lines: Integers) -> None:
+        if columns:
+            lengths = np.broadcast_to(np.int64(len(columns)), len(lines))
+            self._reserve(lengths)
+            codes = np.column_stack([self._encoder.encode(column) for column in columns])
+            self._batches.append((codes.ravel(), lengths, lines))
+
+    def add_rows(self, rows: Sequence[Sequence[str]], lines: Iterable[int]) -> None:
+        texts = pl.Series(list(chain.from_iterable(rows)), dtype=pl.String)
+        self.add(texts, np.fromiter(map(len, rows), np.int64), np.fromiter(lines, np.int64))
+
+    def _reserve(self, lengths: Integers) -> None:
+        self._rows += len(lengths)
+        self._written += int(lengths.sum())
+        self._width = max(self._width, int(lengths.max(initial=1)))
+        limits.check_shape(self._name, self._rows, self._width)
+        if self._rows * self._width > max(_SPARSE_CELLS, 20 * self._written):
+            raise InputError(self._name, f"its rows differ too much in length to be a table (up to {self._width:,})")
+
+    def finish(self, *, header: Sequence[str] | None = None) -> tuple[Cells, Integers, Integers]:
+        """The cells, and each row's line and length. A header that was only known at the end goes on top."""
+        if header is not None:
+            self.add_rows([header], [0])
+            self._batches.insert(0, self._batches.pop())
+        codes = np.zeros((self._rows, self._width), np.uint32, order="F")
+        lengths, lines = np.zeros(self._rows, np.int64), np.zeros(self._rows, np.int64)
+        end = self._rows
+        while self._batches:
+            flat, batch_lengths, batch_lines = self._batches.pop()
+            rows = slice(end - len(batch_lines), end)
+            if len(flat) == len(batch_lines) * self._width:
+                codes[rows] = flat.reshape(len(batch_lines), self._width)
+            else:
+                codes[rows][np.arange(self._width) < batch_lengths[:, None]] = flat
+            lengths[rows], lines[rows], end = batch_lengths, batch_lines, rows.start
+        return self._encoder.cells(codes), lines, lengths
