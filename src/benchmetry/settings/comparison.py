@@ -1,7 +1,24 @@
 """The `[comparison]` section."""
 
+from typing import Literal
+
+from pydantic import Field
+
 from benchmetry.settings.section import Section
 
 
 class ComparisonSettings(Section):
-    pass
+    alpha: float = Field(0.05, gt=0, lt=1)
+    """The significance level of `pairwise_decisions`. Its intervals cover 1 - alpha."""
+
+    correction: Literal["fdr", "holm", "none"] = "fdr"
+    """For a benchmark's many pairs: `fdr` bounds the share of false decisions, and `holm` the chance of any."""
+
+    min_clusters: int = Field(10, ge=2)
+    """With this many subsets, intervals are clustered by subset. Fewer are taken as fixed parts of the benchmark."""
+
+    max_pairs: int = Field(20_000, ge=1)
+    """Past this many pairs in a benchmark, each run is compared only with the leader and its nearest neighbours."""
+
+    ties: Literal["half", "davidson"] = "half"
+    """A tied vote is `half` a win for each model, or a third outcome under the `davidson` model."""
