@@ -1,0 +1,1 @@
+"""Private. Several abilities at once, from responses or from scores."""

@@ -1,0 +1,1 @@
+"""Private. A continuous-response IRT model of the score matrix."""
