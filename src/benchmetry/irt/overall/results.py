@@ -1,0 +1,239 @@
+"""From the completed score matrix to abilities, ranks and benchmark parameters."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from scipy.special import expit, logit
+
+from benchmetry.irt.overall.anchor import Anchor, choose_anchor
+from benchmetry.irt.overall.fitting import Fit, Parameters, draw_deviations, fit_completed, fit_measured
+from benchmetry.irt.overall.matrix import Z90, Floats, Indices, ScoreMatrix
+
+_DRAWS = 1000
+_FRONTIER = 5
+_FEW_SCORES, _FEW_MODELS = 3, 5
+_UNLINKED = "No measured score links it to the main group."
+
+
+@dataclass(frozen=True)
+class Overall:
+    """Frames in the shape of `overall_abilities`, `capability_abilities`, `benchmark_parameters` and `overall_fit`."""
+
+    abilities: pl.DataFrame
+    capabilities: pl.DataFrame
+    benchmarks: pl.DataFrame
+    fits: pl.DataFrame
+    anchor: Anchor
+
+
+def fit_overall(
+    scores: pl.DataFrame,
+    benchmarks: pl.DataFrame,
+    index: pl.DataFrame | None = None,
+    *,
+    anchor_benchmark: str | None = None,
+    anchor_models: Mapping[str, float] | None = None,
+    estimate_weight: float = 1.0,
+) -> Overall:
+    """Fit the measured scores, and again with the estimates.
+
+    `scores` and `benchmarks` are shaped like `completed_scores` and `benchmarks`. `index` has `model` and
+    `published_index`, and is only compared with the result.
+    """
+    is_measured = pl.col("tier") == "measured"
+    matrix = ScoreMatrix.of(scores.filter(is_measured), benchmarks)
+    measured = fit_measured(matrix)
+    completed = fit_completed(measured, matrix.with_estimates(scores.filter(~is_measured)), estimate_weight)
+    deviations = draw_deviations(measured, _DRAWS)
+    anchor = choose_anchor(measured, deviations, anchor_benchmark, anchor_models or {})
+    point, with_estimates = (_anchored(fit.parameters, anchor) for fit in (measured, completed))
+    deviations = _anchored_deviations(measured, deviations, anchor)
+
+    cells, all_cells, n_measured = matrix.cells, completed.matrix.cells, len(matrix.cells.model)
+    abilities = _standings(
+        point.ability,
+        deviations.ability,
+        with_estimates.ability,
+        matrix.model_group,
+        np.zeros(len(matrix.models), int),
+        np.bincount(cells.model),
+        np.bincount(all_cells.model),
+    )
+    same_skill = np.empty(matrix.skills.height, np.intp)
+    same_skill[cells.skill] = all_cells.skill[:n_measured]
+    capabilities = _standings(
+        point.skill,
+        deviations.skill,
+        with_estimates.skill[same_skill],
+        matrix.model_group[matrix.skill_model],
+        matrix.skills["capability"].rank("dense").fill_null(0).to_numpy(),
+        np.bincount(cells.skill),
+        np.bincount(all_cells.skill)[same_skill],
+    )
+    abilities = abilities.with_columns(model=matrix.models, caution=_caution(_FEW_SCORES, "score"))
+    capabilities = capabilities.with_columns(
+        matrix.skills["capability"], model=matrix.models.gather(matrix.skill_model), caution=_caution(2, "score")
+    )
+    fits = [
+        _describe(measured, anchor) | _agreement(abilities, "ability", index) | {"fit": "measured"},
+        _describe(completed, anchor) | _agreement(abilities, "completed_ability", index) | {"fit": "completed"},
+    ]
+    curves = _curves(measured, point, deviations, with_estimates).with_columns(
+        n_estimated=np.bincount(all_cells.benchmark) - np.bincount(cells.benchmark)
+    )
+    return Overall(abilities, capabilities.drop_nulls("capability"), curves, pl.DataFrame(fits), anchor)
+
+
+def _anchored(fit: Parameters, anchor: Anchor) -> Parameters:
+    origin, unit = anchor.place(fit)
+    return Parameters(
+        (fit.ability - origin) / unit, (fit.skill - origin) / unit, fit.slope * unit, fit.intercept + fit.slope * origin
+    )
+
+
+def _anchored_deviations(measured: Fit, deviations: Parameters, anchor: Anchor) -> Parameters:
+    """The draws on the published scale, to first order, with the anchor's own uncertainty."""
+    fit, matrix = measured.parameters, measured.matrix
+    (origin, unit), (origin_moves, unit_moves) = anchor.place(fit), anchor.wobble(fit, deviations)
+    point = _anchored(fit, anchor)
+    # Only the prior places an unlinked group, so the whole group is as uncertain as one unmeasured model.
+    drift = np.random.default_rng(1).standard_normal((matrix.model_group.max() + 1, len(origin_moves)))
+    drift[1] = 0
+    ability = deviations.ability + drift[matrix.model_group] - np.outer(point.ability, unit_moves)
+    skill = deviations.skill + drift[matrix.model_group[matrix.skill_model]] - np.outer(point.skill, unit_moves)
+    slope = fit.slope[:, None]
+    return Parameters(
+        (ability - origin_moves) / unit,
+        (skill - origin_moves) / unit,
+        deviations.slope * unit + slope * unit_moves,
+        deviations.intercept + deviations.slope * origin + slope * (origin_moves - drift[matrix.benchmark_group]),
+    )
+
+
+def _standings(
+    ability: Floats,
+    deviations: Floats,
+    completed: Floats,
+    group: Indices,
+    league: Indices,
+    n_measured: Indices,
+    n_scores: Indices,
+) -> pl.DataFrame:
+    """Intervals, and ranks within each league. A completed range covers the measured one and its shifted copy."""
+    half = Z90 * deviations.std(axis=1)
+    ranks = np.full((6, len(ability)), np.nan)
+    for number in np.unique(league[group == 1]):
+        rows = np.flatnonzero((league == number) & (group == 1))
+        ranks[:3, rows] = _rank_range(ability[rows], deviations[rows])
+        ranks[3:, rows] = _rank_range(completed[rows], deviations[rows])
+    return pl.DataFrame(
+        {
+            "rank": ranks[0],
+            "rank_lo": ranks[1],
+            "rank_hi": ranks[2],
+            "ability": ability,
+            "lo": ability - half,
+            "hi": ability + half,
+            "completed_rank": ranks[3],
+            "completed_rank_lo": np.minimum(ranks[1], ranks[4]),
+            "completed_rank_hi": np.maximum(ranks[2], ranks[5]),
+            "completed_ability": completed,
+            "completed_lo": np.minimum(ability, completed) - half,
+            "completed_hi": np.maximum(ability, completed) + half,
+            "n_measured": n_measured,
+            "n_estimated": n_scores - n_measured,
+            "linked_group": group,
+        },
+        nan_to_null=True,
+    ).with_columns(pl.col("^.*rank.*$").cast(pl.Int64))
+
+
+def _rank_range(ability: Floats, deviations: Floats) -> NDArray[np.intp]:
+    """The rank, on which equal abilities tie, and the 5th and 95th percentile of the rank over the draws."""
+    falling = -np.round(ability, 9)
+    rank = np.searchsorted(np.sort(falling), falling) + 1
+    order = np.argsort(falling - deviations.T, axis=1)
+    drawn = np.empty(order.shape, np.int32)
+    np.put_along_axis(drawn, order, np.arange(1, len(ability) + 1), axis=1)
+    drawn = np.sort(np.ascontiguousarray(drawn.T), axis=1)
+    tail = drawn.shape[1] // 20
+    return np.array([rank, np.minimum(drawn[:, tail], rank), np.maximum(drawn[:, -tail - 1], rank)])
+
+
+def _caution(enough: int, noun: str, otherwise: pl.Expr | None = None) -> pl.Expr:
+    count = pl.col("n_measured")
+    plural = pl.when(count == 1).then(pl.lit(noun)).otherwise(pl.lit(f"{noun}s"))
+    return (
+        pl.when(pl.col("linked_group") > 1)
+        .then(pl.lit(_UNLINKED))
+        .when(count < enough)
+        .then(pl.format("It rests on only {} measured {}.", count, plural))
+        .otherwise(otherwise)
+    )
+
+
+def _curves(measured: Fit, point: Parameters, deviations: Parameters, completed: Parameters) -> pl.DataFrame:
+    matrix, cells = measured.matrix, measured.matrix.cells
+    slope_se, count = deviations.slope.std(axis=1), np.bincount(cells.benchmark)
+    clear = np.abs(point.slope) > Z90 * slope_se
+    slope, completed_slope = (np.where(clear & matrix.units.percent, fit.slope, np.nan) for fit in (point, completed))
+    difficulty, reach = -point.intercept / slope, logit(0.9) / np.abs(slope)
+    frontier = np.sort(point.ability[matrix.model_group == 1])[-_FRONTIER:]
+    saturation = expit(np.outer(slope, frontier) + point.intercept[:, None]).mean(axis=1)
+    residual = cells.score - matrix.units.decode(cells.benchmark, measured.expected())
+    unclear = pl.when(~pl.Series(clear)).then(pl.lit("Its scores do not clearly follow ability."))
+    return pl.DataFrame(
+        {
+            "benchmark": matrix.benchmarks["benchmark"],
+            "difficulty": difficulty,
+            "difficulty_se": (deviations.intercept + difficulty[:, None] * deviations.slope).std(axis=1) / abs(slope),
+            "discrimination": point.slope,
+            "discrimination_se": slope_se,
+            "informative_lo": difficulty - reach,
+            "informative_hi": difficulty + reach,
+            "saturation": np.where(matrix.benchmark_group == 1, saturation, np.nan),
+            "residual_sd": np.sqrt(np.bincount(cells.benchmark, residual**2) / count),
+            "completed_difficulty": -completed.intercept / completed_slope,
+            "completed_discrimination": completed.slope,
+            "n_measured": count,
+            "linked_group": matrix.benchmark_group,
+        },
+        nan_to_null=True,
+    ).with_columns(
+        caution=_caution(
+            _FEW_MODELS, "model", unclear.when(pl.col("discrimination") < 0).then(pl.lit("Abler models do worse."))
+        )
+    )
+
+
+def _describe(fit: Fit, anchor: Anchor) -> dict[str, object]:
+    return {
+        "anchor": anchor.name,
+        "anchor_rule": anchor.rule,
+        "scale": anchor.scale,
+        "n_models": len(fit.matrix.models),
+        "n_benchmarks": fit.matrix.benchmarks.height,
+        "n_scores": len(fit.matrix.cells.score),
+        "n_groups": int(fit.matrix.model_group.max()),
+        "converged": fit.converged,
+    }
+
+
+def _agreement(abilities: pl.DataFrame, column: str, index: pl.DataFrame | None) -> dict[str, object]:
+    if index is None:
+        return {}
+    both = abilities.drop_nulls("rank").join(index.select("model", "published_index").drop_nulls(), on="model")
+    both = both.sort("model")
+    if both.height < _FEW_MODELS or min(both[column].n_unique(), both["published_index"].n_unique()) < 2:
+        return {"index_n_models": both.height}
+    from scipy.stats import kendalltau, spearmanr  # slow to import, and most projects have no index
+
+    pair = both[column].to_numpy(), both["published_index"].to_numpy()
+    return {
+        "index_n_models": both.height,
+        "index_spearman": float(spearmanr(*pair).statistic),
+        "index_kendall": float(kendalltau(*pair).statistic),
+    }
