@@ -1,0 +1,234 @@
+"""HELM: a run's folder, with `run_spec.json` as its main file."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field
+
+from benchmetry.errors import InputError
+from benchmetry.settings.reading import ReadOptions
+from benchmetry.sources.loaders import load_json
+from benchmetry.sources.logs import metrics
+from benchmetry.sources.logs.records import (
+    Count,
+    Day,
+    Id,
+    Number,
+    Record,
+    existing,
+    given_path,
+    is_secret,
+    named,
+    opening_keys,
+    parse,
+    short_answer,
+    spelt,
+    try_parse,
+)
+from benchmetry.sources.logs.runs import OTHER_METRIC, SAMPLING, Headline, Ledger, Result, Run
+from benchmetry.sources.reading import Document, Reading
+
+NAME = "HELM"
+
+_STATS, _INSTANCES, _STATE = "stats.json", "per_instance_stats.json", "scenario_state.json"
+_UNUSED = ("scenario.json", "instances.json", "display_predictions.json", "display_requests.json")
+# A run's files do not say which metric leads. A scenario's own comes before those that most scenarios compute.
+_MAIN_METRICS = (
+    "chain_of_thought_correctness",
+    "ifeval_strict_accuracy",
+    "omni_math_accuracy",
+    "math_equiv_chain_of_thought",
+    "math_equiv",
+    "final_number_exact_match",
+    "exact_match_indicator",
+    "f1_score",
+    "quasi_exact_match",
+    "exact_match",
+)
+
+
+class _Adapter(Record, extra="allow"):
+    model: Id
+    method: str = ""
+    max_train_instances: Count | None = None
+    max_eval_instances: Count | None = None
+
+
+class _Scenario(Record):
+    args: dict[str, Any] = Field(default_factory=dict)
+
+
+class _Spec(Record):
+    name: Id
+    adapter_spec: _Adapter
+    scenario_spec: _Scenario = Field(default_factory=_Scenario)
+
+
+class _Name(Record):
+    name: str
+    split: str | None = None
+    sub_split: str | None = None
+    perturbation: Any = None
+
+
+class _Stat(Record):
+    name: _Name
+    mean: Number = None
+
+    @property
+    def is_plain(self) -> bool:
+        return self.name.perturbation is None and self.name.sub_split is None and self.mean is not None
+
+
+class _Stats(Record):
+    stats: list[_Stat]
+
+
+class _InstanceStats(_Stats):
+    instance_id: Id
+    train_trial_index: int = 0
+    perturbation: Any = None
+
+
+class _Text(Record):
+    text: str = ""
+
+
+class _Reference(Record):
+    output: _Text = Field(default_factory=_Text)
+    tags: list[str] = Field(default_factory=list)
+
+
+class _Instance(Record):
+    id: Id
+    references: list[_Reference] = Field(default_factory=list)
+    perturbation: Any = None
+
+
+class _Reply(Record):
+    success: bool = True
+    completions: list[_Text] = Field(default_factory=list)
+    request_datetime: Day = None
+
+
+class _Request(Record):
+    instance: _Instance
+    train_trial_index: int = 0
+    output_mapping: dict[str, str] = Field(default_factory=dict)
+    result: _Reply = Field(default_factory=_Reply)
+
+
+class _State(Record):
+    request_states: list[_Request]
+
+
+def claims(document: Document) -> bool:
+    keys = opening_keys(document)
+    is_stats = {"sum_squared", "count", "name"} <= opening_keys(document, 2).keys()
+    return keys.get("adapter_spec") == "{" or is_stats or {"instance_id", "stats"} <= opening_keys(document, 2).keys()
+
+
+def companions(path: Path) -> list[Path]:
+    if "scenario_spec" not in opening_keys(Document(path.name, path)):
+        return []
+    return existing(path.with_name(name) for name in (_STATS, _INSTANCES, _STATE, *_UNUSED))
+
+
+def read(documents: Sequence[Document], options: ReadOptions) -> Reading:
+    main = documents[0]
+    files = {given_path(document).name: document for document in documents[1:]}
+    if _STATS not in files:
+        raise InputError(main.name, f"a HELM run needs its run_spec.json and {_STATS} together; give the run's folder")
+    spec = parse(_Spec, load_json(main), main.name)
+    adapter = spec.adapter_spec
+    ledger = Ledger(main, options, adapter.model)
+    stats = parse(_Stats, {"stats": load_json(files[_STATS])}, files[_STATS].name).stats
+    plain = {(stat.name.name, stat.name.split): stat.mean for stat in stats if stat.is_plain}
+    split = "test" if any(each == "test" for _, each in plain) else "valid"
+    means = {name: mean for (name, each), mean in plain.items() if each == split and mean is not None}
+    metric = _choose_metric(ledger, options, list(means), adapter.method)
+    ledger.skip(OTHER_METRIC, sum(stat.name.name != metric for stat in stats))
+    ledger.skip("another split, or a perturbed copy", sum(stat.name.name == metric for stat in stats) - 1)
+
+    requests = _requests(ledger, files.get(_STATE))
+    results = _results(ledger, files[_INSTANCES], metric, split, requests) if _INSTANCES in files else []
+    n_sampled = sum(mean or 0 for (name, _), mean in plain.items() if name == "num_instances")
+    n_items = round(min(max(means.get("num_instances", 0), 0), 1e12)) or None
+    arguments = spec.scenario_spec.args
+    selection = ", ".join(spelt(named(arguments, [key for key in arguments if not is_secret(key)])))
+    shots = adapter.max_train_instances
+    run = Run(
+        spec.name.partition(":")[0] + (f" ({selection})" if selection else ""),
+        ["helm", adapter.method, None if shots is None else f"{shots}-shot", metric],
+        Headline(means[metric], 1 if metrics.is_proportion(metric) else None, n_items=n_items),
+        means[metric],
+        results,
+        # The cap was reached, so HELM drew a sample; the scenario's size is not recorded.
+        partial=adapter.max_eval_instances is not None and n_sampled >= adapter.max_eval_instances,
+        measured_on=max(filter(None, (each.result.request_datetime for each in requests.values())), default=None),
+        settings={"split": split}
+        | named(adapter.model_extra or {}, (*SAMPLING, "num_train_trials", "model_deployment")),
+    )
+    ledger.add(run)
+    return ledger.reading(NAME)
+
+
+def _choose_metric(ledger: Ledger, options: ReadOptions, available: Sequence[str], method: str) -> str:
+    ledger.require_metric(available)
+    leading = ("chain_of_thought_correctness", "exact_match") if method.startswith("multiple_choice") else ()
+    known = [name for name in (options.metric, *leading, *_MAIN_METRICS) if name and name in available]
+    if not known:
+        raise InputError(ledger.file, f"its main metric is unknown; give --metric, from: {', '.join(available)}")
+    return ledger.choose_metric(known, known[0])
+
+
+def _requests(ledger: Ledger, document: Document | None) -> dict[tuple[str, int], _Request]:
+    """Requests add only answers and errors, so a run still loads when their file is too large or damaged."""
+    try:
+        requests = parse(_State, load_json(document), document.name).request_states if document else []
+    except InputError as error:
+        ledger.warnings.append(f"Chosen answers were not read: {error}.")
+        return {}
+    return {(each.instance.id, each.train_trial_index): each for each in requests if not each.instance.perturbation}
+
+
+def _results(
+    ledger: Ledger, document: Document, metric: str, split: str, requests: dict[tuple[str, int], _Request]
+) -> list[Result]:
+    entries = load_json(document)
+    if not isinstance(entries, list):
+        raise InputError(document.name, "a list of instances is expected")
+    attempts: dict[tuple[str, int], tuple[int, dict[str, float | None]]] = {}
+    for row, record in enumerate(entries, 1):
+        if isinstance(entry := try_parse(_InstanceStats, record), str):
+            ledger.reject(document.name, row, entry)
+            continue
+        values = {stat.name.name: stat.mean for stat in entry.stats if stat.name.split == split}
+        place = (entry.instance_id, entry.train_trial_index)
+        if entry.perturbation or not values or any(stat.name.perturbation for stat in entry.stats):
+            ledger.skip("another split, or a perturbed copy")
+        else:
+            # Each of a run's metric classes writes its own entry for an instance.
+            ledger.skip(OTHER_METRIC, place in attempts)
+            attempts.setdefault(place, (row, {}))[1].update(values)
+    return [
+        _result(Result(document.name, row, place[0], values.get(metric)), values, requests.get(place))
+        for place, (row, values) in attempts.items()
+    ]
+
+
+def _result(result: Result, values: dict[str, float | None], request: _Request | None) -> Result:
+    tokens = sum(values.get(name) or 0 for name in ("num_prompt_tokens", "num_completion_tokens"))
+    result = result._replace(tokens=tokens or None, seconds=values.get("inference_runtime"))
+    if request is None:
+        return result
+    if not request.result.success:
+        return result._replace(score=None, errored=True)
+    if not request.output_mapping:
+        return result
+    correct = {reference.output.text for reference in request.instance.references if "correct" in reference.tags}
+    return result._replace(
+        answer=short_answer([completion.text for completion in request.result.completions[:1]]),
+        key=short_answer([letter for letter, text in request.output_mapping.items() if text in correct]),
+    )

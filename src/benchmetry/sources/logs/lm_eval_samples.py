@@ -1,0 +1,126 @@
+"""lm-evaluation-harness samples: one line for each document and filter."""
+
+from collections import Counter
+from collections.abc import Sequence
+from string import ascii_uppercase
+from typing import Any
+
+from pydantic import Field
+
+from benchmetry.sources.logs import metrics
+from benchmetry.sources.logs.records import Count, Record, number, opening_keys, parse_lines, short_answer
+from benchmetry.sources.logs.runs import OTHER_METRIC, Ledger, Result
+from benchmetry.sources.reading import Document
+
+# How each metric of a multiple-choice task measures a choice, to divide its log-likelihood by.
+_LENGTH = {"acc": lambda _: 1, "acc_norm": len, "acc_bytes": lambda choice: len(choice.encode())}
+
+
+class Task(Record):
+    """A task's entry in the results file's `configs`."""
+
+    output_type: str | None = None
+    target_delimiter: str = " "
+    metric_list: list[dict[str, Any]] = Field(default_factory=list)
+    filter_list: list[dict[str, Any]] = Field(default_factory=list)
+    generation_kwargs: dict[str, Any] = Field(default_factory=dict)
+
+    def filters(self) -> list[str]:
+        return [str(entry.get("name")) for entry in self.filter_list]
+
+    def is_mean(self, metric: str) -> bool:
+        stated = [entry.get("aggregation") for entry in self.metric_list if entry.get("metric") == metric]
+        return all(aggregation in (None, "mean", "nanmean") for aggregation in stated)
+
+
+class _Sample(Record, extra="allow"):
+    doc_id: Count
+    filter: str | None = None
+    target: Any = None
+    arguments: Any = None
+    filtered_resps: list[Any] = Field(default_factory=list)
+
+
+def is_samples(document: Document) -> bool:
+    keys = opening_keys(document)
+    return "doc_id" in keys and (keys.get("doc") == "{" or "filtered_resps" in keys)
+
+
+def read_samples(
+    ledger: Ledger,
+    document: Document,
+    task: str,
+    config: Task,
+    metric: str,
+    order: Sequence[str],
+    wanted: Sequence[str],
+) -> list[tuple[str, Result]]:
+    """Each result with its filter. Older logs do not name the filter, but repeat a document in the filters' `order`."""
+    found: dict[tuple[str, int], Result] = {}
+    occurrences: Counter[int] = Counter()
+    for row, sample in parse_lines(_Sample, document):
+        if isinstance(sample, str):
+            ledger.reject(document.name, row, sample)
+            continue
+        position = occurrences[sample.doc_id]
+        occurrences[sample.doc_id] += 1
+        name = sample.filter or (order[position] if position < len(order) else None)
+        value = (sample.model_extra or {}).get(metric)
+        if name is None or (name, sample.doc_id) in found:
+            ledger.reject(document.name, row, "it repeats a document and filter", f"doc_id {sample.doc_id}")
+        elif name not in wanted:
+            ledger.skip(OTHER_METRIC)
+        elif not metrics.is_proportion(metric) or not _is_item_score(value):
+            ledger.skip("the metric has no score for a single item")
+        else:
+            answer, key = _answer_and_key(sample, config, metric)
+            score = sum(value) / len(value) if isinstance(value, list) else number(value)
+            found[name, sample.doc_id] = Result(
+                document.name,
+                row,
+                f"{task}/{sample.doc_id}",
+                score,
+                answer=answer,
+                key=key,
+                task=task,
+                sample_id=str(sample.doc_id),
+            )
+    # A task with its own scoring, or with the choices in its contexts, defeats the reconstruction.
+    if config.output_type == "multiple_choice" and not all(map(_explains_score, found.values())):
+        found = {place: result._replace(answer=None, key=None) for place, result in found.items()}
+    return [(name, result) for (name, _), result in found.items()]
+
+
+def _is_item_score(value: object) -> bool:
+    """A list of booleans is partial credit. Other lists, such as (gold, prediction), feed a corpus-level metric."""
+    if isinstance(value, list):
+        return bool(value) and all(isinstance(part, bool) for part in value)
+    return value is None or isinstance(value, int | float)
+
+
+def _explains_score(result: Result) -> bool:
+    return not (result.answer and result.key) or (result.answer == result.key) == (result.score == 1)
+
+
+def _answer_and_key(sample: _Sample, config: Task, metric: str) -> tuple[str | None, str | None]:
+    if config.output_type == "generate_until":
+        answer = short_answer(sample.filtered_resps)
+        return None if answer == "[invalid]" else answer, short_answer(sample.target)
+    if config.output_type != "multiple_choice" or metric not in _LENGTH:
+        return None, None
+    try:
+        requests = sample.arguments
+        texts = (
+            [each["arg_1"] for each in requests.values()] if isinstance(requests, dict) else [r[1] for r in requests]
+        )
+        choices = [text.removeprefix(config.target_delimiter) for text in texts]
+        likelihoods = [
+            float(response[0]) / _LENGTH[metric](choice)
+            for response, choice in zip(sample.filtered_resps, choices, strict=True)
+        ]
+        answer = ascii_uppercase[likelihoods.index(max(likelihoods))]
+        letters = dict(zip(choices, ascii_uppercase, strict=False))
+        letters |= {str(index): letter for index, letter in enumerate(ascii_uppercase[: len(choices)])}
+        return answer, letters.get(str(sample.target))
+    except (TypeError, ValueError, LookupError, AttributeError, ArithmeticError):
+        return None, None

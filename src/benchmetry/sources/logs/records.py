@@ -1,0 +1,149 @@
+"""Take named fields from a log. A field that no record declares is never copied, so prompts and secrets stay behind."""
+
+import json
+import math
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import UTC, date, datetime
+from pathlib import Path, PurePath
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+
+from benchmetry.errors import InputError
+from benchmetry.sources import limits
+from benchmetry.sources.decoding import head
+from benchmetry.sources.loaders import parse_json, text_lines
+from benchmetry.sources.reading import Document
+
+_SECRET_KEY = re.compile(r"key|secret|passw|credential|auth|cookie|header|(?<![a-z])(token|pin|pwd)(?![a-z])", re.I)
+_ADDRESS = re.compile(r"(\w+://)(?:[^/\s]*@)?([^?#\s]*)\S*")
+_WORDS = re.compile(r"[\w .,:+/()-]{1,60}")
+_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"?\s*:?|[][{}]')
+
+
+def number(value: object) -> float | None:
+    """A finite number. Logs also write `"N/A"`, `"Infinity"`, NaN and numbers in quotes."""
+    try:
+        result = float(value) if isinstance(value, int | float | str) else math.nan
+    except (ValueError, OverflowError):
+        return None
+    return result if math.isfinite(result) else None
+
+
+def day(value: object) -> date | None:
+    """The date of an ISO time as written, or the UTC date of Unix seconds."""
+    try:
+        return date.fromisoformat(str(value)[:10]) if "-" in str(value) else _utc_day(number(value))
+    except (ValueError, OverflowError, OSError):
+        return None
+
+
+def _utc_day(seconds: float | None) -> date | None:
+    return datetime.fromtimestamp(seconds, UTC).date() if seconds else None
+
+
+Number = Annotated[float | None, BeforeValidator(number)]
+Day = Annotated[date | None, BeforeValidator(day)]
+Count = Annotated[int, Field(ge=0, le=10**12)]
+Id = Annotated[str, Field(min_length=1, max_length=1000)]
+
+
+class Record(BaseModel):
+    """Part of a log. A null counts as an absent field."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True, protected_namespaces=(), defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_nulls(cls, fields: Any) -> Any:
+        return {key: item for key, item in fields.items() if item is not None} if isinstance(fields, dict) else fields
+
+
+R = TypeVar("R", bound=Record)
+
+
+def parse(kind: type[R], value: object, file: str) -> R:
+    """The value as a record. The error names the field, and never quotes the log."""
+    try:
+        return kind.model_validate(value)
+    except ValidationError as error:
+        first = error.errors(include_input=False)[0]
+        cause = "an object is expected" if first["type"] == "model_type" else first["msg"].lower()
+        raise InputError(file, cause, ".".join(map(str, first["loc"])) or None) from None
+
+
+def try_parse(kind: type[R], value: object) -> R | str:
+    """The record, or the reason to reject it."""
+    try:
+        return parse(kind, value, "")
+    except InputError as error:
+        return f"{error.place}: {error.cause}" if error.place else error.cause
+
+
+def parse_lines(kind: type[R], document: Document) -> Iterator[tuple[int, R | str]]:
+    """Each line's number with its record, or with the reason to reject it."""
+    for row, line in text_lines(document):
+        try:
+            yield row, try_parse(kind, parse_json(line, document.name, line=row))
+        except InputError as error:
+            yield row, error.cause
+
+
+def opening_keys(document: Document, depth: int = 1) -> dict[str, str]:
+    """The keys at one depth of the opening JSON value, each with its value's first character, from the first bytes."""
+    text = head(document).lstrip()
+    keys: dict[str, str] = {}
+    level = 0
+    for token in _TOKEN.finditer(text if text[:1] in ("{", "[") else ""):
+        mark = token[0]
+        level += (mark in ("{", "[")) - (mark in ("}", "]"))
+        if level == 0:
+            break
+        if level == depth and mark.endswith(":"):
+            keys[mark[:-1].strip().strip('"')] = text[token.end() : token.end() + 200].lstrip()[:1]
+    return keys
+
+
+def given_path(document: Document) -> PurePath:
+    """The path that the file was given under, as it was before any gzip."""
+    return PurePath(document.name.replace("\\", "/").removesuffix(".gz"))
+
+
+def existing(paths: Iterable[Path]) -> list[Path]:
+    """Those of the files that exist, plain or else gzipped."""
+    found = (next(filter(Path.is_file, (path, Path(f"{path}.gz"))), None) for path in paths)
+    return list(dict.fromkeys(filter(None, found)))
+
+
+def short_answer(value: object) -> str | None:
+    """A choice, number or few words. Anything longer is free text."""
+    if isinstance(value, list) and len(value) == 1:
+        value = value[0]
+    text = str(value).strip() if isinstance(value, str | int | float) else ""
+    return text if 0 < len(text) <= limits.ANSWER_LENGTH and "\n" not in text else None
+
+
+def without_credentials(name: str) -> str:
+    """A model's name may be an address with a password or a signed query."""
+    return _ADDRESS.sub(r"\1\2", name)
+
+
+def is_secret(key: str) -> bool:
+    return bool(_SECRET_KEY.search(key))
+
+
+def named(values: Mapping[str, Any], keys: Iterable[str]) -> dict[str, Any]:
+    """The values of these keys, where they are finite numbers, booleans or a few plain words."""
+
+    def plain(value: object) -> bool:
+        if isinstance(value, str):
+            return bool(_WORDS.fullmatch(value)) and "://" not in value
+        return number(value) is not None
+
+    return {key: values[key] for key in keys if plain(values.get(key))}
+
+
+def spelt(values: Mapping[str, Any]) -> list[str]:
+    """Such as `cot=true`, in the order of the keys."""
+    return [f"{key}={value if isinstance(value, str) else json.dumps(value)}" for key, value in sorted(values.items())]
