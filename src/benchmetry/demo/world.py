@@ -10,7 +10,7 @@ import yaml
 from benchmetry.demo.banks import NEWCOMER, draw_mixed, draw_quiz, draw_repair
 from benchmetry.demo.leaderboards import RATED, benchmark_metadata, draw_scores, draw_votes, is_cell
 from benchmetry.demo.population import Population, draw_population
-from benchmetry.demo.truth import ARENA, MIXED, PLANTED, REPAIR, WITH_TOOLS, WITHOUT_TOOLS, Truth
+from benchmetry.demo.truth import ARENA, MIXED, PLANTED, QUIZ, REPAIR, WITH_TOOLS, WITHOUT_TOOLS, Truth
 
 SEED = 0
 # Each feed's file in `data/`, and what the file itself does not say.
@@ -44,7 +44,7 @@ def write_world(folder: Path, seed: int = SEED) -> Truth:
     headlines = _write_banks(folder, population, banks)
     _write_leaderboards(data, runs.filter("reported"), headlines)
     _write(folder / "benchmetry.toml", _settings())
-    _write(folder / "exposed.txt", "".join(f"{item}\n" for item in PLANTED.exposed))
+    pl.DataFrame({"benchmark": QUIZ, "item": PLANTED.exposed}).write_csv(folder / "exposed.csv")
     _write(
         folder / "new-scores.csv",
         f"model,benchmark,score\n{NEWCOMER},sim-geometry,69.0\n{NEWCOMER},sim-functions,83.2\n"

@@ -18,7 +18,6 @@ from benchmetry.sources.logs.records import (
     Record,
     existing,
     given_path,
-    is_secret,
     named,
     opening_keys,
     parse,
@@ -156,7 +155,7 @@ def read(documents: Sequence[Document], options: ReadOptions) -> Reading:
     n_sampled = sum(mean or 0 for (name, _), mean in plain.items() if name == "num_instances")
     n_items = round(min(max(means.get("num_instances", 0), 0), 1e12)) or None
     arguments = spec.scenario_spec.args
-    selection = ", ".join(spelt(named(arguments, [key for key in arguments if not is_secret(key)])))
+    selection = ", ".join(spelt(named(arguments, arguments)))
     shots = adapter.max_train_instances
     run = Run(
         spec.name.partition(":")[0] + (f" ({selection})" if selection else ""),

@@ -1,5 +1,6 @@
 """What an Inspect log says about its run: model, task, harness, scorers and settings."""
 
+import re
 from collections.abc import Mapping
 from datetime import datetime
 from functools import cached_property
@@ -8,11 +9,12 @@ from typing import Any
 from pydantic import Field
 
 from benchmetry.sources.logs import metrics
-from benchmetry.sources.logs.records import Count, Day, Id, Record, is_secret, named, number, spelt
+from benchmetry.sources.logs.records import Count, Day, Id, Record, named, number, spelt
 from benchmetry.sources.logs.runs import SAMPLING, WITH_TOOLS, digest, with_effort
+from benchmetry.sources.secrets import names_a_secret
 
 # Task arguments that choose the questions: with another value, the same sample ids are other items.
-_SELECTORS = ("language", "lang", "subset", "split", "subject", "dataset", "domain", "category", "level", "difficulty")
+_SELECTOR = re.compile(r"(lang|language|subset|split|subject|dataset|domain|level)s?|(categor|difficult)(y|ies)")
 _TOOL_SOLVERS = {"use_tools", "basic_agent", "react"}
 _LIMITS = ("epochs", "message_limit", "token_limit", "time_limit", "working_limit", "cost_limit")
 _GENERATION = (*SAMPLING, "reasoning_tokens")
@@ -105,7 +107,12 @@ class Header(Record):
 
     @property
     def benchmark(self) -> str:
-        selection = ", ".join(spelt(named(self._arguments, _SELECTORS)))
+        chosen = {
+            key: "+".join(sorted(map(str, value))) if isinstance(value, list) else value
+            for key, value in self._arguments.items()
+            if _SELECTOR.fullmatch(key) and value not in (None, [])
+        }
+        selection = ", ".join(spelt({key: digest(value, 6) for key, value in chosen.items()} | named(chosen, chosen)))
         return self.eval.task.rpartition("/")[2] + (f" ({selection})" if selection else "")
 
     @property
@@ -157,9 +164,10 @@ class Header(Record):
     def harness(self, scorer: Scorer) -> list[str | None]:
         """The solvers, scorer and judge. Arguments in free text may be prompts, so they count only by a hash."""
         solvers = list(dict.fromkeys(step.solver.rpartition("/")[2] for step in self.plan.steps))
-        selectors = named(self._arguments, _SELECTORS)
         given = self.eval.solver_args_passed | self._arguments
-        arguments = {key: value for key, value in given.items() if key not in selectors and not is_secret(key)}
+        arguments = {
+            key: value for key, value in given.items() if not (_SELECTOR.fullmatch(key) or names_a_secret(key))
+        }
         switches = {key: value for key, value in arguments.items() if isinstance(value, int | float)}
         texts = {key: value for key, value in arguments.items() if key not in switches and value}
         judge = self._judge(scorer)

@@ -15,9 +15,8 @@ from benchmetry.sources import limits
 from benchmetry.sources.decoding import head
 from benchmetry.sources.loaders import parse_json, text_lines
 from benchmetry.sources.reading import Document
+from benchmetry.sources.secrets import names_a_secret, redact
 
-_SECRET_KEY = re.compile(r"key|secret|passw|credential|auth|cookie|header|(?<![a-z])(token|pin|pwd)(?![a-z])", re.I)
-_ADDRESS = re.compile(r"(\w+://)(?:[^/\s]*@)?([^?#\s]*)\S*")
 _WORDS = re.compile(r"[\w .,:+/()-]{1,60}")
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"?\s*:?|[][{}]')
 
@@ -121,16 +120,7 @@ def short_answer(value: object) -> str | None:
     if isinstance(value, list) and len(value) == 1:
         value = value[0]
     text = str(value).strip() if isinstance(value, str | int | float) else ""
-    return text if 0 < len(text) <= limits.ANSWER_LENGTH and "\n" not in text else None
-
-
-def without_credentials(name: str) -> str:
-    """A model's name may be an address with a password or a signed query."""
-    return _ADDRESS.sub(r"\1\2", name)
-
-
-def is_secret(key: str) -> bool:
-    return bool(_SECRET_KEY.search(key))
+    return text if 0 < len(text) <= limits.ANSWER_LENGTH and "\n" not in text and redact(text) == text else None
 
 
 def named(values: Mapping[str, Any], keys: Iterable[str]) -> dict[str, Any]:
@@ -138,10 +128,10 @@ def named(values: Mapping[str, Any], keys: Iterable[str]) -> dict[str, Any]:
 
     def plain(value: object) -> bool:
         if isinstance(value, str):
-            return bool(_WORDS.fullmatch(value)) and "://" not in value
+            return bool(_WORDS.fullmatch(value)) and "://" not in value and redact(value) == value
         return number(value) is not None
 
-    return {key: values[key] for key in keys if plain(values.get(key))}
+    return {key: values[key] for key in keys if plain(values.get(key)) and not names_a_secret(key)}
 
 
 def spelt(values: Mapping[str, Any]) -> list[str]:

@@ -13,8 +13,9 @@ import polars as pl
 from benchmetry.errors import InputError
 from benchmetry.settings.reading import ReadOptions
 from benchmetry.sources import limits
-from benchmetry.sources.logs.records import number, without_credentials
+from benchmetry.sources.logs.records import number
 from benchmetry.sources.reading import Document, Reading
+from benchmetry.sources.secrets import redact
 from benchmetry.text import counted
 from benchmetry.warehouse.schema import Table
 from benchmetry.warehouse.tables.ingest import REJECTED_ROWS
@@ -90,7 +91,7 @@ class Ledger:
         }
         self._responses: list[pl.DataFrame] = []
         self._benchmarks: set[str] = set()
-        model = without_credentials(model or "").strip()
+        model = redact(model or "").strip()
         if model and options.model and options.model != model:
             self.notes.append(f"The model is named {options.model}, as asked; the log says {model}.")
         if not (options.model or model):
