@@ -11,8 +11,10 @@ from benchmetry.demo.banks import NEWCOMER, draw_mixed, draw_quiz, draw_repair
 from benchmetry.demo.leaderboards import RATED, benchmark_metadata, draw_scores, draw_votes, is_cell
 from benchmetry.demo.population import Population, draw_population
 from benchmetry.demo.truth import ARENA, MIXED, PLANTED, QUIZ, REPAIR, WITH_TOOLS, WITHOUT_TOOLS, Truth
+from benchmetry.errors import BenchmetryError
 
 SEED = 0
+_MARK = "# `benchmetry demo` rewrites this file and data/, where every name and number is invented."
 # Each feed's file in `data/`, and what the file itself does not say.
 FEEDS: dict[str, tuple[str, dict[str, str]]] = {
     "models": ("models.csv", {}),
@@ -33,17 +35,18 @@ FEEDS: dict[str, tuple[str, dict[str, str]]] = {
 
 def write_world(folder: Path, seed: int = SEED) -> Truth:
     """Write `benchmetry.toml`, `data/` and a few files to try commands on. One seed always gives the same bytes."""
+    _check_free(folder)
     people, boards, votes, *banks = np.random.default_rng(seed).spawn(6)
     population = draw_population(people)
     runs = draw_scores(population, boards)
     data = folder / "data"
     data.mkdir(parents=True, exist_ok=True)
+    _write(folder / "benchmetry.toml", _settings())
     population.metadata.write_csv(data / "models.csv")
     benchmark_metadata().write_csv(data / "benchmarks.csv")
     draw_votes(population, votes).write_ndjson(data / "arena.jsonl")
     headlines = _write_banks(folder, population, banks)
     _write_leaderboards(data, runs.filter("reported"), headlines)
-    _write(folder / "benchmetry.toml", _settings())
     pl.DataFrame({"benchmark": QUIZ, "item": PLANTED.exposed}).write_csv(folder / "exposed.csv")
     _write(
         folder / "new-scores.csv",
@@ -61,6 +64,18 @@ def write_world(folder: Path, seed: int = SEED) -> Truth:
         hidden_scores=hidden.select("model", "benchmark", "score"),
         harness_gap=mean_under(WITH_TOOLS) - mean_under(WITHOUT_TOOLS),
     )
+
+
+def _check_free(folder: Path) -> None:
+    """Only an empty folder or an earlier demo may be written into."""
+    settings = folder / "benchmetry.toml"
+    is_demo = settings.is_file() and _MARK.encode() in settings.read_bytes()
+    if not is_demo and folder.exists() and any(not entry.name.startswith(".") for entry in folder.iterdir()):
+        held = "a project" if settings.exists() or (folder / "warehouse.duckdb").exists() else "other files"
+        raise BenchmetryError(
+            f"{folder} already holds {held}, and simulated data is never mixed with real data. "
+            "Name an empty folder: `benchmetry -C FOLDER demo`."
+        )
 
 
 def _write_banks(folder: Path, population: Population, generators: list[np.random.Generator]) -> pl.DataFrame:
@@ -109,7 +124,7 @@ def _markdown(scores: pl.DataFrame) -> str:
 
 
 def _settings() -> str:
-    lines = ["simulated = true", "", "# Written by `benchmetry demo`. Every name and number in data/ is invented."]
+    lines = ["simulated = true", "", _MARK]
     for name, (file, options) in FEEDS.items():
         lines += ["", f"[feeds.{name}]", f'glob = "data/{file}"']
         lines += [f'{key} = "{value}"' for key, value in options.items()]

@@ -1,0 +1,43 @@
+"""`benchmetry demo`."""
+
+import shlex
+from pathlib import Path
+
+import click
+from click.core import ParameterSource
+
+from benchmetry.cli.output import say, show
+
+DEFAULT_FOLDER = Path("benchmetry-demo")
+QUERY = (
+    "SELECT benchmark, round(score, 1) AS score, round(lo, 1) AS lo, round(hi, 1) AS hi, tier "
+    "FROM completed_scores WHERE model = 'sim-aster-3-120b' ORDER BY benchmark"
+)
+
+
+@click.command("demo")
+@click.pass_context
+def command(context: click.Context) -> None:
+    """Write a simulated world with planted defects, run the whole job on it, and count what was found.
+
+    The project goes in ./benchmetry-demo, or in the empty folder that -C names. Running it again rewrites the
+    demo's own files.
+    """
+    from benchmetry.cli.run import run_and_report
+    from benchmetry.demo import write_world
+    from benchmetry.demo.findings import defects, measurements
+    from benchmetry.warehouse.reader import Warehouse
+
+    is_named = context.find_root().get_parameter_source("project") is not ParameterSource.DEFAULT
+    project = context.obj if is_named else DEFAULT_FOLDER
+    truth = write_world(project)
+    say(f"Wrote a simulated world to {project}. Every name and number in it is invented.")
+    run_and_report(project)
+    with Warehouse(project) as warehouse:
+        say("\nPlanted defects. Other flags are leads on things that were not planted.\n")
+        show(defects(warehouse, truth))
+        say("\nAgainst the simulation's hidden truth:")
+        for line in measurements(warehouse, truth):
+            say(f"- {line}")
+    program = f"benchmetry -C {shlex.quote(str(project))}"
+    say(f'\nTry:\n  {program} audit sim-quiz\n  {program} sql "{QUERY}"')
