@@ -1,1 +1,8 @@
-"""Fill missing scores by monotone calibrations."""
+"""Fill missing scores by monotone calibrations and a latent model, with intervals that are checked out of fold."""
+
+from benchmetry.calibration.completion import Completion, complete
+from benchmetry.calibration.families import evaluate_curve
+from benchmetry.calibration.newcomer import Prediction, predict
+from benchmetry.calibration.trials import holdout
+
+__all__ = ["Completion", "Prediction", "complete", "evaluate_curve", "holdout", "predict"]

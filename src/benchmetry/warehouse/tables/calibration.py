@@ -107,21 +107,21 @@ CALIBRATIONS = Table(
 )
 MULTIVARIATE_MAPPINGS = Table(
     "multivariate_mappings",
-    "Mappings from two benchmarks to a third, monotone in each, that beat both single curves out of sample.",
+    "Mappings from two benchmarks to a third, monotone in each, that beat either input alone. Strict mode uses them.",
     (
         _TARGET_BENCHMARK,
         Column("source_a", "VARCHAR", "The first input.", required=True),
         Column("source_b", "VARCHAR", "The second input.", required=True),
         Column(
-            "weight_a",
-            "DOUBLE",
-            "The mapping is weight_a x the curve from `source_a` + (1 - weight_a) x the curve from `source_b`.",
+            "parameters",
+            "VARCHAR",
+            "JSON object: target = intercept + slope_a x a + slope_b x b, with percent scores on the logit scale.",
             required=True,
-            between=(0, 1),
         ),
         _N_MODELS,
+        _R2,
         _LOO_RMSE,
-        Column("single_loo_rmse", "DOUBLE", "The better single curve's error on the same models.", required=True),
+        Column("single_loo_rmse", "DOUBLE", "The error with only the better input, on the same models.", required=True),
     ),
     key=("target_benchmark", "source_a", "source_b"),
 )
@@ -132,7 +132,7 @@ SUSPECT_SCORES = Table(
         MODEL,
         BENCHMARK,
         Column("score", "DOUBLE", "The measured score.", required=True),
-        Column("expected", "DOUBLE", "What the model's other scores predict.", required=True),
+        Column("expected", "DOUBLE", "What the curves from the model's other scores predict; NULL if none leads here."),
         Column("n_curves", "BIGINT", "Pairs of benchmarks on which the score was tested.", required=True),
         Column("n_wild", "BIGINT", "Those that it was wild on.", required=True, between=(1, None)),
     ),

@@ -1,0 +1,166 @@
+"""The default estimate: a weighted mean of the latent model and the usable curves, with weights learned out of fold."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit
+
+from benchmetry.calibration.curves import Curves
+from benchmetry.calibration.drafts import BLEND, LATENT, Draft, usable_curves
+from benchmetry.calibration.latent import Latent
+from benchmetry.calibration.matrix import Cells, ScoreMatrix
+
+MOST_CURVES = 8
+_LEAST_RELATIVE_WEIGHT = 0.1
+"""A curve with less than this share of the best curve's weight is left out, which keeps an estimate readable."""
+_GATE_PRIOR = np.array([-1.0, 0.5, 0, 0, 0, 0])
+_GATE_RIDGE, _CARRY_RIDGE = 10.0, 20.0
+
+
+class Evidence:
+    """What the latent model and the curves say about some cells that the matrix does not hold."""
+
+    def __init__(self, matrix: ScoreMatrix, latent: Latent, curves: Curves, cells: Cells) -> None:
+        self.matrix, self.latent, self.cells = matrix, latent, cells
+        self.z, self.sd = latent.mean[cells], np.sqrt(latent.variance[cells])
+        self.slope = matrix.link.slope(self.z, cells[1])
+        self.n_scores, self.n_models = matrix.measured.sum(1)[cells[0]], matrix.measured.sum(0)[cells[1]]
+        self.carried = self._carried_surprises()
+
+        self.source = np.full((len(self.z), MOST_CURVES), -1, np.int32)
+        self.share, self.prediction = np.zeros((2, *self.source.shape))
+        self.curve_variance, self.share_outside = np.ones(len(self.z)), np.zeros(len(self.z))
+        for batch, curve in usable_curves(curves, cells):
+            self._weigh(curves, batch, curve)
+        self.n_curves = (self.share > 0).sum(1)
+        self.curve_score = np.einsum("ij,ij->i", self.share, self.prediction)
+
+    def _weigh(self, curves: Curves, batch: np.ndarray, curve: np.ndarray) -> None:
+        """Curves from one model share most of their error, so the best count by more than their precision."""
+        model = self.cells[0][batch, None]
+        variance = np.where(curve >= 0, curves.variance(curve, model), np.inf)
+        best = np.argsort(variance, axis=1, kind="stable")[:, :MOST_CURVES]
+        curve, variance = (np.take_along_axis(values, best, 1) for values in (curve, variance))
+        found = curve[:, 0] >= 0
+        batch, model, curve, variance = batch[found], model[found], curve[found], variance[found]
+        weight = (variance[:, :1] / variance) ** 2
+        weight[weight < _LEAST_RELATIVE_WEIGHT] = 0
+        weight /= weight.sum(1, keepdims=True)
+        parts = batch, slice(curve.shape[1])
+        self.source[parts], self.share[parts] = curves.table["source"][curve], weight
+        self.prediction[parts] = np.where(weight > 0, curves.predict(curve, model), 0)
+        self.curve_variance[batch] = variance[:, 0]
+        self.share_outside[batch] = (weight * curves.outside(curve, model)).sum(1)
+
+    def _carried_surprises(self) -> np.ndarray:
+        """Per kind of likeness, how far the model beat the latent fit on benchmarks like this one."""
+        surprise, measured = self.latent.surprise.clip(-3, 3), self.matrix.measured * 1.0
+        correlation = surprise.T @ surprise / (measured.T @ measured + 20)
+        kernels = [0.4 * kernel**2 for kernel in self.matrix.benchmark_likeness.kernels().values()]
+        kernels += [correlation, np.full_like(correlation, 0.4)]
+        carried = [(surprise @ kernel / (1 + measured @ np.abs(kernel)))[self.cells] for kernel in kernels]
+        return np.column_stack(carried) * self.sd[:, None]
+
+    def latent_score(self, carry: np.ndarray) -> np.ndarray:
+        link, column = self.matrix.link, self.cells[1]
+        score = link.back(self.z + self.carried @ carry, column)
+        # The logit knows nothing of guessing, and would send a weak model below chance.
+        floor = np.where(link.percent & (link.direction > 0), np.minimum(self.matrix.chance, link.lowest), np.nan)
+        return np.fmax(score, floor[column])
+
+    def gap(self, latent_score: np.ndarray) -> np.ndarray:
+        """The curves' estimate less the latent model's, in points."""
+        return (self.n_curves > 0) * (self.curve_score - latent_score) / self.matrix.link.point[self.cells[1]]
+
+    def gate_features(self, gap: np.ndarray) -> np.ndarray:
+        latent_sd = self.sd * self.slope + 0.5
+        return np.column_stack(
+            [
+                np.ones(len(gap)),
+                np.log(latent_sd / (np.sqrt(self.curve_variance) + 0.5)),
+                np.log1p(np.abs(gap) / latent_sd) - 0.5,
+                np.log(np.maximum(self.n_scores, 1) / 8),
+                np.log(self.n_models / 25),
+                self.share_outside,
+            ]
+        )
+
+    def ability_beyond(self) -> np.ndarray:
+        """How far the model's ability lies outside those of the models measured on the benchmark."""
+        ability = self.latent.factors.abilities[:, 1]
+        known = np.where(self.matrix.measured, ability[:, None], np.nan)
+        lowest, highest = (extreme.reduce(known)[self.cells[1]] for extreme in (np.fmin, np.fmax))
+        return np.maximum(np.maximum(lowest - ability[self.cells[0]], ability[self.cells[0]] - highest), 0)
+
+
+@dataclass(frozen=True)
+class Stack:
+    """The blend's free numbers: how much surprise carries over, and a logistic gate for the curves' total weight."""
+
+    carry: np.ndarray
+    gate: np.ndarray
+
+    @classmethod
+    def fit(cls, folds: Sequence[Evidence], truth: np.ndarray) -> Self:
+        """Minimise the smoothed absolute error out of fold. See Sill et al. (2009), Feature-weighted linear stacking."""
+
+        def misses(fold: Evidence, score: np.ndarray) -> np.ndarray:
+            return (truth[fold.cells] - score) / fold.matrix.link.point[fold.cells[1]]
+
+        effect = np.vstack([fold.carried * fold.slope[:, None] for fold in folds])
+        carry = np.zeros(effect.shape[1])
+        miss = np.concatenate([misses(fold, fold.latent_score(carry)) for fold in folds])
+        for _ in range(10):
+            weighted = effect.T / np.hypot(miss - effect @ carry, 1)
+            carry = np.linalg.solve(weighted @ effect + _CARRY_RIDGE * np.eye(len(carry)), weighted @ miss)
+
+        scored = [(fold, fold.latent_score(carry)) for fold in folds]
+        miss = np.concatenate([misses(fold, score) for fold, score in scored])
+        gap = np.concatenate([fold.gap(score) for fold, score in scored])
+        features = np.vstack([fold.gate_features(fold.gap(score)) for fold, score in scored])
+
+        def loss(gate: np.ndarray) -> tuple[float, np.ndarray]:
+            share, away = expit(features @ gate), gate - _GATE_PRIOR
+            size = np.hypot(miss - share * gap, 1)
+            gradient = features.T @ ((share * gap - miss) / size * gap * share * (1 - share))
+            return size.sum() + _GATE_RIDGE * away @ away / 2, gradient + _GATE_RIDGE * away
+
+        return cls(carry, minimize(loss, _GATE_PRIOR, jac=True, method="BFGS", options={"gtol": 1e-3}).x)
+
+    def draft(self, evidence: Evidence) -> Draft:
+        matrix, latent, (row, column) = evidence.matrix, evidence.latent, evidence.cells
+        latent_score = evidence.latent_score(self.carry)
+        gap, blended = evidence.gap(latent_score), evidence.n_curves > 0
+        share = blended * expit(evidence.gate_features(gap) @ self.gate)
+        score = latent_score + share * gap * matrix.link.point[column]
+        beyond = evidence.ability_beyond()
+        past_scores = (score < matrix.link.lowest[column]) | (score > matrix.link.highest[column])
+
+        scale = evidence.sd * evidence.slope + 0.5
+        apart = (evidence.prediction - evidence.curve_score[:, None]) / matrix.link.point[column, None]
+        surprise = np.minimum(np.abs(latent.surprise), 3)
+        signs = [
+            np.log1p(np.abs(gap) / scale),
+            np.log1p(np.einsum("ij,ij->i", evidence.share, np.abs(apart)) / scale),
+            blended * np.log((np.sqrt(evidence.curve_variance) + 0.5) / scale),
+            blended,
+            np.log1p(latent.factors.ability_variance()[row, column] / evidence.sd**2),
+            np.log((surprise.sum(1) + 3) / (matrix.measured.sum(1) + 4))[row],
+            np.log((surprise.sum(0) + 3) / (matrix.measured.sum(0) + 4))[column],
+            np.log1p(beyond),
+            latent.factors.abilities[row, 1],
+        ]
+        return Draft(
+            matrix,
+            evidence.cells,
+            np.where(blended, BLEND, LATENT),
+            np.c_[np.full(len(row), -1, np.int32), evidence.source],
+            np.c_[1 - share, share[:, None] * evidence.share],
+            np.c_[latent_score, evidence.prediction],
+            past_scores | (beyond > 0) | (evidence.share_outside > 0.5),
+            evidence.sd,
+            np.column_stack(signs),
+        )

@@ -1,0 +1,160 @@
+"""90% intervals and tiers, from the errors that the same method made on scores that it had not seen."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from benchmetry.calibration.drafts import Draft
+
+LEVEL = 0.9
+TIERS = ("high", "medium", "low")
+PROMISES = (5.0, 10.0)
+"""The points within which a `high` and a `medium` estimate lie, at `LEVEL`."""
+_TAIL, _TAIL_QUANTILE = 4, 2.132
+"""Errors are taken as Student-t with 4 degrees of freedom, whose central 90% ends here."""
+_RIDGE = 30.0
+_SPARSENESS_EDGES = (2, 3, 6)
+"""Models with 1, 2, 3-5 and more scores are calibrated apart."""
+_LEAST_TRIALS = 20
+_CAUTIOUS_QUANTILE = 3.5
+"""With too few errors to learn from, an interval reaches at least this many of the fit's own standard deviations."""
+_LEAST_CHANCE = 0.86
+
+
+@dataclass(frozen=True)
+class Estimates:
+    draft: Draft
+    lo: np.ndarray
+    hi: np.ndarray
+    tier: np.ndarray
+    """An index into `TIERS`."""
+
+
+class ErrorModel:
+    """On the link scale, error = sd x exp(features . beta) x e.
+
+    Beta is a ridge fit of the Student-t likelihood. The interval takes the conformal quantile of |e| among models
+    with about as many scores. See Lei et al. (2018), Distribution-free predictive inference for regression.
+    One model's errors in one fold move together, so they count as one trial in the finite-sample correction.
+    """
+
+    def __init__(self, folds: Sequence[Draft], truth: np.ndarray) -> None:
+        def misses(fold: Draft) -> np.ndarray:
+            link, column = fold.matrix.link, fold.cells[1]
+            return (link.forward(truth[fold.cells], column) - link.forward(fold.score, column)) / fold.sd
+
+        features, miss = np.vstack([_features(fold) for fold in folds]), np.concatenate(list(map(misses, folds)))
+        self._range = features.min(0, initial=np.inf), features.max(0, initial=-np.inf)
+        self._beta = np.zeros(features.shape[1])
+        self._quantiles = np.full(len(_SPARSENESS_EDGES) + 1, np.abs(miss).max(initial=_CAUTIOUS_QUANTILE))
+        self._cutoffs = np.full((2, len(PROMISES)), np.inf)
+        trial = np.concatenate([fold.cells[0] + number * len(truth) for number, fold in enumerate(folds)])
+        self.calibrated = len(np.unique(trial)) >= _LEAST_TRIALS
+        if not self.calibrated:
+            return
+        self._centre, self._spread = features.mean(0), features.std(0) + 0.01
+        design = self._design(features)
+        self._beta = _fit_log_scale(design, miss)
+        size = np.abs(miss) / np.exp(design @ self._beta)
+        group = np.concatenate([_sparseness(fold) for fold in folds])
+        self._quantiles = _conformal_quantiles(size, group, trial)
+
+        chances = np.vstack([self._chances(fold, self._reach(fold)) for fold in folds])
+        risky = np.concatenate([_risky(fold) for fold in folds])
+        errors = np.concatenate(
+            [np.abs(truth[fold.cells] - fold.score) / fold.matrix.link.point[fold.cells[1]] for fold in folds]
+        )
+        for kind in (0, 1):
+            left = risky == kind
+            for tier, points in enumerate(PROMISES):
+                self._cutoffs[kind, tier] = _cutoff(chances[left, tier], errors[left] <= points)
+                left &= chances[:, tier] < self._cutoffs[kind, tier]
+
+    def apply(self, draft: Draft) -> Estimates:
+        link, column, score, reach = draft.matrix.link, draft.cells[1], draft.score, self._reach(draft)
+        z = link.forward(score, column)
+        ends = link.back(z - reach, column), link.back(z + reach, column)
+        kept = self._chances(draft, reach) >= self._cutoffs[_risky(draft).astype(int)]
+        tier = np.where(kept.any(1), kept.argmax(1), TIERS.index("low"))
+        return Estimates(draft, np.minimum(np.minimum(*ends), score), np.maximum(np.maximum(*ends), score), tier)
+
+    def _design(self, features: np.ndarray) -> np.ndarray:
+        return np.c_[np.ones(len(features)), (features - self._centre) / self._spread]
+
+    def _reach(self, draft: Draft) -> np.ndarray:
+        """Half of the interval, on the link scale."""
+        reach = draft.sd * self._quantiles[_sparseness(draft)]
+        if not self.calibrated:
+            return reach
+        # Beyond the range that was tested, a feature may widen an interval but never narrow it.
+        features = _features(draft)
+        scale = np.maximum(*(self._design(values) @ self._beta for values in (features, features.clip(*self._range))))
+        return reach * np.exp(scale)
+
+    @staticmethod
+    def _chances(draft: Draft, reach: np.ndarray) -> np.ndarray:
+        """Cells x promises: the chance that the error keeps the promise."""
+        link, column, score = draft.matrix.link, draft.cells[1][:, None], draft.score[:, None]
+        chance = np.zeros((len(score), len(PROMISES)))
+        for side in (-1, 1):
+            end = score + side * np.array(PROMISES) * link.point[column]
+            t = np.abs(link.forward(end, column) - link.forward(score, column)) / reach[:, None] * _TAIL_QUANTILE
+            half = t * (t**2 + 6) / (2 * (t**2 + 4) ** 1.5)
+            chance += np.where(link.percent[column] & (np.abs(end - 50) >= 50), 0.5, half)
+        return chance
+
+
+def _features(draft: Draft) -> np.ndarray:
+    matrix, (row, column) = draft.matrix, draft.cells
+    z = matrix.link.forward(draft.score, column) * matrix.percent[column]
+    return np.c_[
+        np.log(draft.sd),
+        np.log(np.maximum(draft.n_scores, 1)),
+        np.log(matrix.measured.sum(0)[column]),
+        np.maximum(z, 0),
+        np.minimum(z, 0),
+        draft.extrapolated,
+        matrix.has_same_capability[row, column],
+        draft.signs,
+    ]
+
+
+def _sparseness(draft: Draft) -> np.ndarray:
+    return np.digitize(draft.n_scores, _SPARSENESS_EDGES)
+
+
+def _risky(draft: Draft) -> np.ndarray:
+    """These cells earn a tier only on their own record."""
+    return draft.extrapolated | (draft.n_scores <= 2)
+
+
+def _fit_log_scale(design: np.ndarray, miss: np.ndarray) -> np.ndarray:
+    """Fisher scoring. The intercept is hardly penalised."""
+    ridge = np.r_[1.0, np.full(design.shape[1] - 1, _RIDGE)]
+    step = np.linalg.inv(design.T @ design * 2 * _TAIL / (_TAIL + 3) + np.diag(ridge))
+    beta = np.zeros(design.shape[1])
+    for _ in range(30):
+        squared = (miss**2 + 1e-4) * np.exp(-2 * design @ beta)
+        beta += step @ (design.T @ ((_TAIL + 1) * squared / (_TAIL + squared) - 1) - ridge * beta)
+    return beta
+
+
+def _conformal_quantiles(size: np.ndarray, group: np.ndarray, trial: np.ndarray) -> np.ndarray:
+    def quantile(members: np.ndarray) -> float:
+        level = LEVEL * (1 + 1 / len(np.unique(trial[members])))
+        return max(float(np.quantile(size[members], level, method="higher")), 0.1)
+
+    pooled = quantile(np.ones(len(size), bool))
+    groups = (group == number for number in range(len(_SPARSENESS_EDGES) + 1))
+    own = np.array([quantile(g) if len(np.unique(trial[g])) >= _LEAST_TRIALS else np.nan for g in groups])
+    # Luck with a few sparse models must not narrow their intervals.
+    return np.r_[np.fmax(own[:-1], pooled), pooled if np.isnan(own[-1]) else own[-1]]
+
+
+def _cutoff(chance: np.ndarray, kept: np.ndarray) -> float:
+    """The lowest chance at which the cells above it kept the promise, with a standard error to spare."""
+    order = np.argsort(-chance, kind="stable")
+    count = np.arange(1, len(order) + 1)
+    holds = np.cumsum(kept[order]) / count >= LEVEL + np.sqrt(LEVEL * (1 - LEVEL) / count)
+    return float(chance[order][holds & (count >= _LEAST_TRIALS) & (chance[order] >= _LEAST_CHANCE)].min(initial=np.inf))

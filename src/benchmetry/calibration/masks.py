@@ -1,0 +1,36 @@
+"""Ways to hide measured scores. The fit's own tuning and the holdout both use them, with different seeds."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+_PARTS = 8
+_ENOUGH_CELLS = 1800
+_SPARSE_COUNTS = (1, 2, 1, 2, 4)
+
+
+def keep_only(measured: np.ndarray, counts: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """Hide all but `counts[model]` scores of each model, at random."""
+    order = np.where(measured, random.random(measured.shape), 2).argsort(1).argsort(1)
+    return measured & (order >= counts[:, None])
+
+
+def deal_counts(measured: np.ndarray, chosen: np.ndarray, counts: Sequence[int]) -> np.ndarray:
+    """Per model, how many scores to keep: the chosen models take the counts in turn, and the rest keep all."""
+    keep = measured.sum(1)
+    keep[chosen] = np.resize(counts, len(chosen))
+    return keep
+
+
+def tuning_folds(measured: np.ndarray) -> list[np.ndarray]:
+    """Disjoint eighths of the scores until there are enough, then folds that cut some models to a few scores."""
+    random, n_cells = np.random.default_rng(0), int(measured.sum())
+    part = np.full(measured.shape, -1)
+    part[measured] = random.permutation(n_cells) % _PARTS
+    n_folds = min(_PARTS, -(-_ENOUGH_CELLS * _PARTS // n_cells))
+    folds = [part == number for number in range(n_folds)]
+
+    rich = random.permutation(np.flatnonzero(measured.sum(1) >= 3))
+    for chosen in np.array_split(rich, 5)[: 1 if len(rich) >= 300 else 2 if len(rich) >= 150 else 3]:
+        folds.append(keep_only(measured, deal_counts(measured, chosen, _SPARSE_COUNTS), random))
+    return [hidden for hidden in folds if 0 < hidden.sum() < n_cells]

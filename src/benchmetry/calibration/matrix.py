@@ -1,0 +1,179 @@
+"""The measured scores as an array, with the metadata that the fit uses."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import polars as pl
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from benchmetry.calibration.links import Link
+from benchmetry.calibration.similarity import Likeness
+from benchmetry.errors import BenchmetryError
+
+Cells = tuple[np.ndarray, np.ndarray]
+"""Row and column indices."""
+
+LEAST_MEASURED = 3
+GAP_REASONS = (
+    None,
+    "the model lacks the benchmark's modality",
+    f"fewer than {LEAST_MEASURED} models are measured on the benchmark",
+    "no chain of shared scores links the model to the benchmark",
+    "strict mode: the benchmark's capability is unknown",
+    "strict mode: no usable curve from a score on the same capability",
+)
+_, LACKS_MODALITY, TOO_FEW_MODELS, UNLINKED, UNKNOWN_CAPABILITY, NO_CURVE = range(len(GAP_REASONS))
+
+
+class InvalidScores(BenchmetryError, ValueError):
+    """A frame that is not a score matrix."""
+
+
+@dataclass(frozen=True)
+class ScoreMatrix:
+    """Models x benchmarks, both in name order, with NaN where nothing was measured."""
+
+    models: pl.Series
+    benchmarks: pl.Series
+    values: np.ndarray
+    percent: np.ndarray
+    direction: np.ndarray
+    """1 where higher is better, otherwise -1."""
+    chance: np.ndarray
+    """The score of random guessing; NaN if unknown."""
+    lacks_modality: np.ndarray
+    model_likeness: Likeness
+    benchmark_likeness: Likeness
+
+    @classmethod
+    def of(cls, scores: pl.DataFrame, models: pl.DataFrame | None, benchmarks: pl.DataFrame | None) -> Self:
+        scores = _checked(scores)
+        units = scores.select("benchmark", "unit").unique().sort("benchmark")
+        model_rows = _described(scores["model"].unique().sort(), models)
+        benchmark_rows = _described(units["benchmark"], benchmarks)
+        values = np.full((model_rows.height, units.height), np.nan)
+        rows, columns = ((scores[name].rank("dense") - 1).to_numpy() for name in ("model", "benchmark"))
+        values[rows, columns] = scores["score"].to_numpy()
+        unknown = pl.Series([None] * units.height)
+        higher, chance = (benchmark_rows.get_column(name, default=unknown) for name in ("higher_is_better", "chance"))
+        return cls(
+            model_rows["model"],
+            units["benchmark"],
+            values,
+            (units["unit"] == "percent").to_numpy(),
+            np.where(higher.cast(pl.Boolean).fill_null(True).to_numpy(), 1.0, -1.0),
+            chance.cast(pl.Float64).to_numpy(),
+            _lacks_modality(model_rows, benchmark_rows),
+            Likeness.of(model_rows, "model", ("developer", "reasoning", "open_weights", "base")),
+            Likeness.of(benchmark_rows, "benchmark", ("capability", "modality", "agentic")),
+        )
+
+    def without(self, hidden: np.ndarray) -> Self:
+        return replace(self, values=np.where(hidden, np.nan, self.values))
+
+    @cached_property
+    def measured(self) -> np.ndarray:
+        return ~np.isnan(self.values)
+
+    @cached_property
+    def link(self) -> Link:
+        return Link.of(self.values, self.percent, self.direction)
+
+    @cached_property
+    def z(self) -> np.ndarray:
+        """The scores on the link scale, where higher is always better."""
+        return self.link.forward(self.values)
+
+    @cached_property
+    def capability(self) -> np.ndarray:
+        """A code per benchmark; -1 if unknown."""
+        return self.benchmark_likeness.groups.get("capability", np.full(len(self.benchmarks), -1))
+
+    @cached_property
+    def same_capability(self) -> np.ndarray:
+        return (self.capability[:, None] == self.capability) & (self.capability >= 0)
+
+    @cached_property
+    def has_same_capability(self) -> np.ndarray:
+        """Per cell, whether the model has a measured score on the benchmark's capability."""
+        return self.measured.astype(np.float32) @ self.same_capability.astype(np.float32) > 0
+
+    def gaps(self, cells: Cells) -> np.ndarray:
+        """Per cell, an index into `GAP_REASONS`: 0 if there is evidence for an estimate."""
+        n_models, n_benchmarks = self.values.shape
+        rows, columns = np.nonzero(self.measured)
+        graph = coo_array((np.ones(len(rows)), (rows, columns + n_models)), shape=(n_models + n_benchmarks,) * 2)
+        group = connected_components(graph, directed=False)[1]
+        return np.select(
+            [
+                self.lacks_modality[cells],
+                self.measured.sum(0)[cells[1]] < LEAST_MEASURED,
+                group[cells[0]] != group[cells[1] + n_models],
+            ],
+            [LACKS_MODALITY, TOO_FEW_MODELS, UNLINKED],
+        )
+
+    def fillable(self, wanted: np.ndarray) -> Cells:
+        """The wanted cells for which there is evidence."""
+        rows, columns = np.nonzero(wanted)
+        possible = self.gaps((rows, columns)) == 0
+        return rows[possible], columns[possible]
+
+    def names(self, cells: Cells) -> dict[str, pl.Series]:
+        return {"model": self.models.gather(cells[0]), "benchmark": self.benchmarks.gather(cells[1])}
+
+
+def _checked(scores: pl.DataFrame) -> pl.DataFrame:
+    """The rows that hold a score. NULL and NaN mean not measured."""
+    absent = [name for name in ("model", "benchmark", "score") if name not in scores.columns]
+    if absent:
+        raise InvalidScores(f"The scores lack the column {absent[0]!r}; they have {scores.columns}.")
+    if scores.height and not (scores["score"].dtype.is_numeric() or scores["score"].dtype == pl.Null):
+        raise InvalidScores(f"The column 'score' must hold numbers, not {scores['score'].dtype}.")
+    unit, score = pl.col("unit"), pl.col("score")
+    scores = scores.select(
+        pl.col("model", "benchmark").cast(pl.String),
+        score.cast(pl.Float64).fill_nan(None),
+        unit=unit.cast(pl.String) if "unit" in scores.columns else pl.lit("percent"),
+    ).drop_nulls("score")
+    faults = {
+        "has no name": pl.col("model").is_null() | pl.col("benchmark").is_null(),
+        "has a unit other than 'percent' or 'rating'": ~unit.is_in(["percent", "rating"]).fill_null(False),
+        "is infinite": score.is_infinite(),
+        "is a percent score outside 0-100": (unit == "percent") & ~score.is_between(-1e-6, 100 + 1e-6),
+        "appears twice; choose one score per cell": pl.len().over("model", "benchmark") > 1,
+        "is on a benchmark that mixes units": unit.n_unique().over("benchmark") > 1,
+    }
+    for fault, condition in faults.items():
+        for model, benchmark, value, _ in scores.filter(condition).head(1).iter_rows():
+            raise InvalidScores(f"The score {value:g} of {model!r} on {benchmark!r} {fault}.")
+    return scores
+
+
+def _described(names: pl.Series, metadata: pl.DataFrame | None) -> pl.DataFrame:
+    """A row of metadata per name, in the names' order."""
+    if metadata is None or metadata.is_empty():
+        return names.to_frame()
+    key = names.name
+    if key not in metadata.columns:
+        raise InvalidScores(f"The {key}s frame lacks the column {key!r}; it has {metadata.columns}.")
+    metadata = metadata.with_columns(pl.col(key).cast(pl.String)).unique()
+    described = names.to_frame().join(metadata, on=key, how="left", maintain_order="left")
+    if described.height > len(names):
+        repeated = described.filter(pl.col(key).is_duplicated())[key][0]
+        raise InvalidScores(f"The {key}s frame describes {repeated!r} in two ways.")
+    return described
+
+
+def _lacks_modality(models: pl.DataFrame, benchmarks: pl.DataFrame) -> np.ndarray:
+    lacks = np.zeros((models.height, benchmarks.height), bool)
+    if "modalities" in models.columns and "modality" in benchmarks.columns:
+        taken = models["modalities"].cast(pl.String).str.to_lowercase().str.extract_all(r"\w+")
+        needed = benchmarks["modality"].cast(pl.String).str.to_lowercase().str.strip_chars()
+        for modality in set(needed.drop_nulls()) - {""}:
+            absent = ((taken.list.len() > 0) & ~taken.list.contains(modality)).fill_null(False)
+            lacks |= np.outer(absent.to_numpy(), (needed == modality).fill_null(False).to_numpy())
+    return lacks

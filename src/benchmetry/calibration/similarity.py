@@ -1,0 +1,74 @@
+"""How alike two models, or two benchmarks, look before any score is seen. The fit learns how much each sign counts."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import polars as pl
+from scipy.sparse import csr_array
+
+_WORD = re.compile(r"[^\W\d_]+|\d+(?:\.\d+)?")
+_LONGEST_PREFIX = 12
+
+
+@dataclass(frozen=True)
+class Likeness:
+    words: csr_array
+    """A unit vector per name, over its words and its leading runs of words."""
+    groups: dict[str, np.ndarray]
+    """Per attribute, a code for each value; -1 if unknown."""
+    released: np.ndarray
+    """In years; NaN if unknown."""
+
+    @classmethod
+    def of(cls, rows: pl.DataFrame, name: str, attributes: Sequence[str]) -> Self:
+        groups = {
+            attribute: (rows[attribute].cast(pl.String).rank("dense").cast(pl.Int64) - 1).fill_null(-1).to_numpy()
+            for attribute in attributes
+            if attribute in rows.columns
+        }
+        released = _years(rows["released"]) if "released" in rows.columns else np.full(rows.height, np.nan)
+        return cls(_word_vectors(rows[name].to_list()), groups, released)
+
+    def kernels(self, part: slice = slice(None)) -> dict[str, np.ndarray]:
+        """Positive semi-definite similarities with a unit diagonal. Which of them exist does not depend on `part`."""
+        words = self.words[part]
+        kernels = {"name": (words @ words.T).toarray()}
+        for attribute, codes in self.groups.items():
+            if 1 < codes.max(initial=-1) + 1 < np.sum(codes >= 0):
+                kernels[attribute] = 1.0 * ((codes[part, None] == codes[part]) & (codes[part] >= 0))
+        known = self.released[~np.isnan(self.released)]
+        if len(known) and np.ptp(known) > 0:
+            gap = np.abs(self.released[part, None] - self.released[part])
+            kernels["released"] = np.nan_to_num(np.exp(-gap / known.std()), copy=False)
+            if "developer" in kernels:
+                kernels["generation"] = kernels["developer"] * kernels["released"]
+        for kernel in kernels.values():
+            np.fill_diagonal(kernel, 1)
+        return kernels
+
+
+def _word_vectors(names: list[str]) -> csr_array:
+    terms = []
+    for name in names:
+        words = _WORD.findall(name.casefold())
+        prefixes = {"^" + " ".join(words[: end + 1]) for end in range(min(len(words), _LONGEST_PREFIX))}
+        terms.append(sorted({*words, *prefixes}) or [name])
+    counts = Counter(term for own in terms for term in own)
+    index = {term: position for position, term in enumerate(counts)}
+    rows = np.repeat(np.arange(len(names)), [len(own) for own in terms])
+    columns = np.array([index[term] for own in terms for term in own], int)
+    # A word that nobody shares says little, so it should not drown the shared ones.
+    weight = np.array([1.0 if counts[term] > 1 else 0.5 for own in terms for term in own])
+    weight /= np.sqrt(np.bincount(rows, weight**2))[rows]
+    return csr_array((weight, (rows, columns)), shape=(len(names), len(index)))
+
+
+def _years(released: pl.Series) -> np.ndarray:
+    """Dates, or text such as `2024-09-12`, `2024-09` or `2024`. A missing part falls in the middle."""
+    parts = released.cast(pl.String).str.extract_groups(r"^(\d{4})(?:-(\d\d))?(?:-(\d\d))?").struct.unnest()
+    year, month, day = parts.cast(pl.Float64).to_numpy().T
+    return year + (np.nan_to_num(month, nan=6.5) - 1) / 12 + np.nan_to_num(day, nan=15) / 366
