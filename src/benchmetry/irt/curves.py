@@ -5,7 +5,8 @@ import numpy as np
 from benchmetry.irt import blocks
 from benchmetry.irt.responses import Array, Responses
 
-LOGIT_LIMIT = 30
+# Beyond this, products of probabilities would underflow in single precision.
+LOGIT_LIMIT = 25
 
 
 class Curves:
@@ -18,15 +19,16 @@ class Curves:
         self.parameters, self.floor = parameters, floor
         self.powers = np.vander(nodes, 4).astype(parameters.dtype)
         self.line, self.square = self.powers[:, 2:].copy(), self.powers[:, 1:].copy()
-        self.logit = np.clip(self.line @ parameters[:2], -LOGIT_LIMIT, LOGIT_LIMIT)
-        odds = np.exp(self.logit)
+        odds = self.line @ parameters[:2]
+        np.exp(np.clip(odds, -LOGIT_LIMIT, LOGIT_LIMIT, out=odds), out=odds)
         if floor is not None:
             # The share of successes that are not guesses, which is also d logit(p) / d logit(s).
             self.earned = odds / (odds + floor)
             self.s = odds / (1 + odds)
             odds = (odds + floor) / (1 - floor)
             self.logit = np.log(odds)
-        self.q = 1 / (1 + odds)
+        self.q = odds + 1
+        np.reciprocal(self.q, out=self.q)
         self.p = np.multiply(odds, self.q, out=odds)
         self.weight = self.p * self.q
         if floor is not None:
@@ -34,29 +36,32 @@ class Curves:
 
     def logit_variance(self, covariance: Array) -> Array:
         """The variance of slope x ability + intercept."""
-        return self.square @ np.stack([covariance[0, 0], 2 * covariance[0, 1], covariance[1, 1]])
+        return self.square @ _coefficients(covariance)
 
     def log_likelihood(self, data: Responses, shift: Array | None = None, covariance: Array | None = None) -> Array:
         """Models x nodes. Given the items' posterior (mean less mode, and covariance), its second-order expectation.
 
         Without that, each model would be judged by curves bent towards its own answers, which stretches the scale.
         """
+        if shift is None or covariance is None:
+            shift, covariance = np.zeros_like(self.parameters[:2]), np.zeros((2, 2, 1), self.p.dtype)
+            covariance = np.broadcast_to(covariance, (2, *shift.shape))
         cost = np.log(self.q)
-        gain, parameters = self.logit, self.parameters[:2]
-        if shift is not None and covariance is not None:
-            variance = self.logit_variance(covariance)
-            variance *= 0.5
-            moved = self.line @ shift
-            if self.floor is None:
-                parameters = parameters + shift
-            else:
-                moved = self.earned * (moved + (1 - self.earned) * variance)
-                gain = gain + moved
-            cost -= np.multiply(variance, self.weight, out=variance)
-            cost -= np.multiply(moved, self.p, out=moved)
-        if self.floor is None:
-            return np.outer(data.credit @ parameters[0], self.line[:, 0].astype(float)) + data.over_items(cost)
-        return (data.credit @ gain.T).astype(float) + data.over_items(cost)
+        if self.floor is not None:
+            half_variance = self.logit_variance(covariance) / 2
+            moved = self.earned * (self.line @ shift + (1 - self.earned) * half_variance)
+            cost -= half_variance * self.weight + moved * self.p
+            return (data.credit @ (self.logit + moved).T).astype(float) + data.over_items(cost)
+        if (self.line[[0, -1]] @ self.parameters[:2]).max(initial=0) > LOGIT_LIMIT:
+            cost -= np.maximum(self.line @ self.parameters[:2] - LOGIT_LIMIT, 0)
+        # Without guessing, a model's answers enter only through its slope-weighted score.
+        gain = np.outer(data.credit @ (self.parameters[0] + shift[0]), self.line[:, 0].astype(float))
+        if data.attempts is not None:
+            cost -= self.logit_variance(covariance / 2) * self.weight
+            cost -= (self.line @ shift) * self.p
+            return gain + data.over_items(cost)
+        blur = (self.square * (self.weight @ _coefficients(covariance).T)).sum(axis=1) / 2
+        return gain + data.over_items(cost) - blur - (self.line * (self.p @ shift.T)).sum(axis=1)
 
     def total(self, basis: Array, attempts: Array, values: Array) -> Array:
         """The sum over nodes of basis x attempts x values. `attempts` is per node, or nodes x items."""
@@ -96,3 +101,8 @@ class Curves:
         shift = blocks.apply(covariance, pull) / 2
         # The expansion overshoots on very skewed posteriors, whose mean is still within about one deviation.
         return shift / np.sqrt(1 + np.maximum((shift * pull).sum(axis=0) / 2, 0))
+
+
+def _coefficients(covariance: Array) -> Array:
+    """Of the logit's variance, as a quadratic in ability."""
+    return np.stack([covariance[0, 0], 2 * covariance[0, 1], covariance[1, 1]])

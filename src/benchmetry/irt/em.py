@@ -13,6 +13,10 @@ from benchmetry.irt.priors import ItemPrior
 from benchmetry.irt.responses import Array, Responses
 
 GRID_MARGIN = 0.4
+# A steeper curve is a step for any practical purpose, and the grid could not follow it.
+STEEPEST_SLOPE = 15
+# Abilities are compared with the step before, which was larger than the one to come.
+ABILITY_LAG = 3
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,10 @@ class Specification:
     informative: bool = True
     learn_population: bool = True
 
+    @property
+    def model(self) -> str:
+        return "1pl" if self.common_slope else "2pl" if self.floor is None and self.expected_floor is None else "3pl"
+
     def floors(self, parameters: Array) -> Array | None:
         if len(parameters) == 3:
             return expit(np.clip(parameters[2], -12, 3))
@@ -33,11 +41,16 @@ class Specification:
 
 @dataclass(frozen=True)
 class State:
-    """`parameters` are the items' posterior modes; `shift` and `spread` describe slope and intercept around them."""
+    """`parameters` are the items' posterior modes; `shift` and `spread` describe slope and intercept around them.
+
+    `pull` is the last gradient, and `damping` the share of its Newton step that each item takes.
+    """
 
     parameters: Array
     shift: Array
     spread: Array
+    pull: Array
+    damping: Array
     prior: ItemPrior
     population: Population
     grid: Grid
@@ -59,17 +72,47 @@ class Step:
 def estimate(
     data: Responses, specification: Specification, tolerance: float, max_iterations: int
 ) -> tuple[Step, int, bool]:
-    """The last step, the number of steps, and whether they converged."""
+    """The last step, the number of steps, and whether the distance left is below `tolerance` standard errors."""
     state = _start(data, specification)
+    previous_ability, previous_movement = np.zeros(data.n_models), np.inf
+    changes: list[Array] = []
+    slowest = 0.0
     for iteration in range(1, max_iterations + 1):
         step = _step(data, specification, state)
-        if _movement(step) < tolerance and step.following.grid is state.grid:
-            return step, iteration, True
-        state = step.following
-    return step, max_iterations, False
+        ability_movement = np.sqrt(np.mean((step.posterior.mean - previous_ability) ** 2 / _variance(step.posterior)))
+        movement = max(_item_movement(step), ability_movement / ABILITY_LAG)
+        # Steps that shrink at a steady rate have movement / (1 - rate) still to go.
+        rate = min(max(movement / previous_movement, slowest), 0.9)
+        converged = bool(movement < tolerance * (1 - rate)) and step.following.grid is state.grid
+        if converged or iteration == max_iterations:
+            break
+        changes = [*changes[-2:], step.following.parameters - state.parameters]
+        state, previous_ability, previous_movement = step.following, step.posterior.mean, max(movement, 1e-12)
+        if len(changes) == 3 and (steady := _steady_rate(*changes[1:])):
+            state, changes, slowest = _leap(state, changes[-1], steady), [], steady
+        del step  # Its arrays are large, and their memory can serve the next step.
+    return step, iteration, converged
 
 
-def _movement(step: Step) -> float:
+def _steady_rate(earlier: Array, later: Array) -> float | None:
+    """The rate at which the steps shrink, if they are slow and keep one direction."""
+    shared, before, after = np.vdot(earlier, later), np.vdot(earlier, earlier), np.vdot(later, later)
+    if shared > 0.95 * np.sqrt(before * after) and shared > 0.5 * before:
+        return min(float(shared / before), 0.9)
+    return None
+
+
+def _leap(state: State, change: Array, rate: float) -> State:
+    """Aitken's extrapolation: go at once to where the shrinking steps would end."""
+    leap = change * min(rate / (1 - rate), 2 / float(np.abs(change).max()))
+    return replace(state, parameters=state.parameters + leap)
+
+
+def _variance(posterior: Posterior) -> Array:
+    return np.maximum(posterior.sd, posterior.narrowest_sd) ** 2
+
+
+def _item_movement(step: Step) -> float:
     """The root mean square change of the item parameters, in standard errors."""
     change = step.following.parameters - step.state.parameters
     return float(np.sqrt(max((change * blocks.apply(step.information, change)).mean(), 0)))
@@ -93,9 +136,11 @@ def _start(data: Responses, specification: Specification) -> State:
         parameters.astype(dtype),
         np.zeros((2, data.n_items), dtype),
         np.zeros((2, 2, data.n_items), dtype),
+        np.zeros(parameters.shape, dtype),
+        np.ones(data.n_items, dtype),
         prior,
         Population.normal(),
-        Grid.spanning(-5, 5, 1, narrowest),
+        Grid.spanning(-4, 4, 1, max(narrowest, 0.05)),
     )
 
 
@@ -109,26 +154,42 @@ def _step(data: Responses, specification: Specification, state: State) -> Step:
     at_node = (posterior.mass @ grid.basis).astype(dtype)
     attempts = at_node.sum(axis=0) if data.attempts is None else at_node.T @ data.attempts
     score, information = curves.score_and_information(data, at_node, attempts)
-    precision = prior.precision.astype(dtype)
-    curvature = information + precision[:, :, None]
-    covariance = blocks.invert(curvature)
-    deviation = state.parameters - prior.mean.astype(dtype)[:, None]
-    move = blocks.apply(covariance, score - precision @ deviation)
-    parameters = state.parameters + move / np.maximum(1, np.abs(move).max(axis=0))
+    slope = state.parameters[0]
+    excess = slope - np.clip(slope, -STEEPEST_SLOPE, STEEPEST_SLOPE)
+    score[0] -= excess
+    information[0, 0] += np.abs(slope) > STEEPEST_SLOPE - 1
 
-    spread = covariance if len(parameters) == 2 else blocks.invert(curvature[:2, :2])
+    curvature, covariance, pull = _newton(state.parameters, score, information, prior)
+    spread = covariance if len(score) == 2 else blocks.invert(curvature[:2, :2])
     shift = curves.mean_less_mode(attempts, spread) if specification.informative else state.shift
-    means = parameters.astype(float)
+    means = (state.parameters + _limited(blocks.apply(covariance, pull))).astype(float)
     means[:2] += shift
     evidence = prior.evidence(covariance, information)
     learned = prior.updated(means, evidence)
-    # Items follow their prior's mean at once, which is what lets a common slope move at all.
-    parameters += (prior.precision @ (learned.mean - prior.mean)).astype(dtype) @ covariance
 
-    following = _standardised(
-        replace(state, parameters=parameters, shift=shift, spread=spread, prior=learned), posterior, data, specification
-    )
+    # Items step under the new prior at once, which is what lets a common slope move at all.
+    _, new_covariance, new_pull = _newton(state.parameters, score, information, learned)
+    move = _limited(blocks.apply(new_covariance, new_pull))
+    damping = state.damping
+    if curves.floor is not None:
+        # With guessing, Fisher's information can understate the curvature, and an item then swings to and fro.
+        swung = (blocks.apply(covariance, pull) * state.pull).sum(axis=0) < 0
+        damping = np.clip(damping * np.where(swung, 0.5, 1.3).astype(dtype), 0.05, 1)
+        move *= damping
+    moved = State(state.parameters + move, shift, spread, pull, damping, learned, state.population, grid)
+    following = _standardised(moved, posterior, data, specification)
     return Step(state, following, curves, posterior, information, covariance, evidence)
+
+
+def _newton(parameters: Array, score: Array, information: Array, prior: ItemPrior) -> tuple[Array, Array, Array]:
+    """The curvature of each item's log posterior, its inverse, and the gradient."""
+    precision, mean = prior.precision.astype(parameters.dtype), prior.mean.astype(parameters.dtype)
+    curvature = information + precision[:, :, None]
+    return curvature, blocks.invert(curvature), score - precision @ (parameters - mean[:, None])
+
+
+def _limited(move: Array) -> Array:
+    return move / np.maximum(1, np.abs(move).max(axis=0))
 
 
 def _standardised(state: State, posterior: Posterior, data: Responses, specification: Specification) -> State:
@@ -146,7 +207,7 @@ def _standardised(state: State, posterior: Posterior, data: Responses, specifica
         population = Population.smoothing((state.grid.points - centre) / scale, answered @ posterior.mass)
 
     low, high = ((end - centre) / scale for end in posterior.support())
-    slope = 1.5 * float(np.sqrt(np.mean(parameters[0] ** 2)))
+    slope = float(max(1.5 * np.sqrt(np.mean(parameters[0] ** 2)), 0.6 * np.abs(parameters[0]).max()))
     narrowest = posterior.narrowest_sd / scale
     grid = state.grid
     wasteful = np.ptp(grid.nodes) > 1.25 * (high - low + 2 * GRID_MARGIN)
@@ -156,6 +217,8 @@ def _standardised(state: State, posterior: Posterior, data: Responses, specifica
         parameters,
         change[:2, :2].astype(dtype) @ state.shift,
         blocks.sandwich(change[:2, :2], state.spread),
+        state.pull,
+        state.damping,
         state.prior.rescaled(change),
         population,
         grid,

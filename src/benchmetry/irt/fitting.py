@@ -1,19 +1,21 @@
 """`fit`, and its result."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from benchmetry.errors import TooLittleData
-from benchmetry.irt import em, uncertainty
+from benchmetry.irt import em, uncertainty, weighting
+from benchmetry.irt.concerns import concerns
 from benchmetry.irt.items import Items
 from benchmetry.irt.responses import Array, Responses, numbers
 from benchmetry.text import counted
 
 MODELS = ("1pl", "2pl", "3pl")
 TYPICAL_FLOOR = 0.15
-TOLERANCE = 2e-3
+# In standard errors. Plain maximum likelihood is taken further, so that it can be compared digit by digit.
+TOLERANCE, PLAIN_TOLERANCE = 0.03, 0.003
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -27,7 +29,7 @@ class Fit:
     converged: bool
     iterations: int
     warnings: tuple[str, ...]
-    repeat_correlation: float | None = field(default=None)
+    repeat_correlation: float | None = None
 
     @property
     def discrimination(self) -> Array:
@@ -86,7 +88,7 @@ def fit(
     trials: ArrayLike | None = None,
     guessing: ArrayLike | None = None,
     normal_ability: bool | None = None,
-    max_iterations: int = 1000,
+    max_iterations: int = 500,
 ) -> Fit:
     """Fit P = c + (1 - c) / (1 + exp(-(a x ability + d))) by marginal EM (Bock and Aitkin, 1981).
 
@@ -132,28 +134,51 @@ def specify(
     )
 
 
-def fit_checked(
-    data: Responses, specification: em.Specification, *, tolerance: float = TOLERANCE, max_iterations: int = 1000
+def fit_checked(data: Responses, specification: em.Specification, *, max_iterations: int = 500) -> Fit:
+    """Fit checked responses; repeats and partial credit are then reweighted, and fitted again."""
+    first = fit_weighted(data, specification, max_iterations=max_iterations)
+    if weighting.is_binary(data):
+        return first
+    weighted, correlation = weighting.effective(data, first.predict())
+    second = fit_weighted(weighted, specification, max_iterations=max_iterations)
+    return replace(second, repeat_correlation=correlation)
+
+
+def fit_weighted(
+    data: Responses, specification: em.Specification, *, rough: bool = False, max_iterations: int = 500
 ) -> Fit:
+    """Fit with the attempts taken as independent. A `rough` fit stops early: enough to score or rank by."""
     n_models, n_items = np.count_nonzero(data.model_attempts), np.count_nonzero(data.item_attempts)
     if n_models < 2 or n_items < 2:
         found = f"{counted(n_models, 'model')} and {counted(n_items, 'item')}"
         raise TooLittleData(f"An IRT fit needs responses from at least 2 models on at least 2 items; found {found}.")
-    step, iterations, converged = em.estimate(data, specification, tolerance, max_iterations)
-    ability = step.posterior.mean
+    tolerance = 10 * TOLERANCE if rough else TOLERANCE if specification.informative else PLAIN_TOLERANCE
+    step, iterations, converged = em.estimate(data, specification, tolerance, 40 if rough else max_iterations)
     parameters = step.state.parameters.astype(float)
     covariance = uncertainty.item_covariance(data, step)
     floor = specification.floors(parameters)
     floor = np.zeros(data.n_items) if floor is None else floor
+    sign = direction(data, step.posterior.mean)
+    ability = sign * step.posterior.mean
+    answered = ability[data.model_attempts > 0]
     items = Items(
-        parameters[0],
+        sign * parameters[0],
         parameters[1],
         floor,
         np.sqrt(covariance[0, 0]),
         np.sqrt(covariance[1, 1]),
         np.sqrt(covariance[2, 2]) * floor * (1 - floor) if len(parameters) == 3 else 0.0,
-        covariance[0, 1],
-        (ability.min(), ability.max()),
+        sign * covariance[0, 1],
+        (answered.min(), answered.max()),
     )
-    name = "1pl" if specification.common_slope else "2pl" if step.curves.floor is None else "3pl"
-    return Fit(name, ability, uncertainty.ability_errors(data, step), items, converged, iterations, ())
+    unsettled = [] if converged else [f"The estimates were still moving after {counted(iterations, 'iteration')}."]
+    warnings = (*unsettled, *concerns(data, specification, parameters[0]))
+    ability_se = uncertainty.ability_errors(data, step)
+    return Fit(specification.model, ability, ability_se, items, converged, iterations, warnings)
+
+
+def direction(data: Responses, ability: Array) -> int:
+    """1 if higher abilities go with more successes than the items' pass rates predict, and otherwise -1."""
+    pass_rate = (data.item_credit / np.maximum(data.item_attempts, 1e-12)).astype(data.credit.dtype)
+    surplus = data.model_credit - data.over_items(pass_rate[None])[:, 0]
+    return 1 if surplus @ (ability - ability.mean()) >= -1e-3 else -1

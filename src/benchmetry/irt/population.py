@@ -35,6 +35,9 @@ class Population:
     def log_density(self, ability: Array) -> Array:
         """Up to a constant."""
         normal = np.log(1 - self.shares.sum()) - ability**2 / 2
-        kernels = np.exp(-np.minimum(((ability[:, None] - self.centres) / self.bandwidth) ** 2 / 2, 600))
-        with np.errstate(divide="ignore"):
-            return np.logaddexp(normal, np.log(kernels @ self.shares / self.bandwidth))
+        if not len(self.shares):
+            return normal
+        exponents = -(((ability[:, None] - self.centres) / self.bandwidth) ** 2) / 2
+        nearest = exponents.max(axis=1)
+        kernels = np.exp(np.maximum(exponents - nearest[:, None], -60).astype(np.float32))
+        return np.logaddexp(normal, nearest + np.log(kernels @ self.shares / self.bandwidth))

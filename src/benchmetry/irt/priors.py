@@ -45,8 +45,7 @@ class ItemPrior:
 
     def evidence(self, covariance: Array, information: Array) -> Array:
         """What the items' responses say about the prior's mean: the sum of (covariance + information^-1)^-1."""
-        size = len(self.mean)
-        kept = sum(covariance[:, k].astype(float) @ information[k].astype(float).T for k in range(size))
+        kept = sum(covariance[:, k] @ information[k].T for k in range(len(self.mean)))
         total = self.precision @ kept
         return (total + total.T) / 2
 
@@ -66,7 +65,8 @@ class ItemPrior:
             scatter = deviations @ deviations.T + PSEUDO_ITEMS * np.diag(START_SD[: len(step)] ** 2)
             root = _power((evidence + PSEUDO_ITEMS * precision)[block], 0.5)
             inverse_root = np.linalg.inv(root)
-            covariance[block] = inverse_root @ _power(root @ scatter[block] @ root, 0.5) @ inverse_root
+            solution = inverse_root @ _power(root @ scatter[block] @ root, 0.5) @ inverse_root
+            covariance[block] = _beyond(covariance[block], solution)
         return replace(self, mean=self.mean + step / max(1, 2 * np.abs(step).max()), covariance=covariance)
 
     def rescaled(self, change: Array) -> "ItemPrior":
@@ -76,6 +76,14 @@ class ItemPrior:
         covariance = self.covariance.copy()
         covariance[block] = (change @ self.covariance @ change.T)[block]
         return replace(self, mean=np.where(free, change @ self.mean, self.mean), covariance=covariance)
+
+
+def _beyond(old: Array, new: Array) -> Array:
+    """Twice the step from one covariance to another (as in MacKay, 1992), changing no variance more than fourfold."""
+    root = np.linalg.cholesky(old)
+    inverse_root = np.linalg.inv(root)
+    ratios, directions = np.linalg.eigh(inverse_root @ new @ inverse_root.T)
+    return root @ (directions * np.clip(ratios**2, 0.25, 4)) @ directions.T @ root.T
 
 
 def _power(matrix: Array, exponent: float) -> Array:

@@ -70,6 +70,10 @@ class Responses:
     def item_credit(self) -> Array:
         return (np.ones(self.n_models, self.credit.dtype) @ self.credit).astype(float)
 
+    @cached_property
+    def model_credit(self) -> Array:
+        return (self.credit @ np.ones(self.n_items, self.credit.dtype)).astype(float)
+
     def _total_attempts(self, axis: int) -> Array:
         if self.attempts is None:
             return np.full(self.credit.shape[1 - axis], float(self.credit.shape[axis]))
