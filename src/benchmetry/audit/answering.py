@@ -1,0 +1,99 @@
+"""How each run answers: person fit, surprises, and why ability and accuracy can rank it differently."""
+
+import numpy as np
+import polars as pl
+from numpy.typing import ArrayLike
+from scipy.special import logit
+
+from benchmetry.audit.evidence import Array, Evidence, blocks, logit_slope, ratio
+from benchmetry.audit.tails import check_rate, q_values, tilt, upper_tail_among, without
+from benchmetry.text import counted
+
+_MIN_ITEMS = 10
+
+
+def standardised_residuals(responses: ArrayLike | Evidence, *, trials: ArrayLike | None = None) -> Array:
+    """(y - P) / sd(y) as models x items, and NaN where there is no response. For pass or fail, sd^2 = P (1 - P)."""
+    evidence = Evidence.of(responses, trials)
+    return ratio(evidence.residual, np.sqrt(evidence.variance * evidence.dispersion[:, None]))
+
+
+def surprises(evidence: Evidence, each: int, at_least: float = 2.0) -> pl.DataFrame:
+    """Each run's largest standardised residuals, by `row` and `column`."""
+    residual = standardised_residuals(evidence)
+    size = np.nan_to_num(np.abs(residual)).round(6)
+    each = min(each, size.shape[1])
+    least = np.maximum(np.partition(size, -each, axis=1)[:, -each], at_least)
+    cells = np.nonzero(size >= least[:, None])
+    found = {"row": cells[0], "column": cells[1], "score": evidence.scores[cells], "expected": evidence.expected[cells]}
+    ordered = pl.DataFrame({**found, "residual": residual[cells]}).sort(-pl.col("residual").abs().round(6), "column")
+    return ordered.group_by("row", maintain_order=True).head(each)
+
+
+def person_fit(responses: ArrayLike | Evidence, *, trials: ArrayLike | None = None, fdr: float = 0.05) -> pl.DataFrame:
+    """A row for each model: `person_fit` (lz*), `q_value` and `misfit`.
+
+    lz* = sum w (y - P) / sqrt(sum w^2 Var y), where w is logit P less its projection on the ability's score function,
+    which corrects lz for estimating the ability from the same answers (Snijders, 2001). Far below 0, a model fails
+    easy items and solves hard ones, as when an endpoint mixes models or garbles answers. A model that is evenly weaker
+    fits well. `misfit` uses a saddlepoint tail, and needs the model to be an outlier among the others too.
+    """
+    check_rate(fdr)
+    evidence = Evidence.of(responses, trials)
+    items, (n_runs, n_items) = evidence.fit[1], evidence.scores.shape
+    lz, z = np.zeros(n_runs), np.zeros(n_runs)
+    for part in blocks(n_runs, n_items):
+        p, variance, residual = evidence.expected[part], evidence.variance[part], evidence.residual[part]
+        w = without(logit(p), logit_slope(items, p), variance) * evidence.seen[part]
+        scale = np.sqrt(evidence.dispersion[part])
+        lz[part] = ratio((w * residual).sum(axis=1), scale * np.sqrt((w**2 * variance).sum(axis=1)))
+        z[part] = tilt(-w, p, residual)[0] / scale
+    enough = evidence.seen.sum(axis=1) >= _MIN_ITEMS
+    lz, z = np.where(enough, lz, np.nan), np.where(enough, z, np.nan)
+    q = q_values(upper_tail_among(z, z))
+    return pl.DataFrame({"person_fit": lz, "q_value": q, "misfit": q <= fdr}).fill_nan(None)
+
+
+def overtakings(evidence: Evidence) -> tuple[Array, list[str | None]]:
+    """For each run, the least able run with a higher accuracy if that one is less able (else -1), and why."""
+    ability, accuracy = evidence.fit[0], np.nan_to_num(evidence.accuracy(), nan=-1)
+    by_ability = np.argsort(ability, kind="stable")
+    first_higher = np.searchsorted(np.maximum.accumulate(accuracy[by_ability]), accuracy, side="right")
+    other = by_ability[np.minimum(first_higher, len(ability) - 1)]
+    other = np.where((accuracy[other] > accuracy) & (ability[other] < ability - 1e-6), other, -1)
+    information = evidence.variance @ evidence.fit[1].discrimination ** 2 / evidence.dispersion
+    return other, [None if j < 0 else _why_ahead(evidence, i, j, information) for i, j in enumerate(other)]
+
+
+def _why_ahead(evidence: Evidence, run: int, other: int, information: Array) -> str:
+    ability, items = evidence.fit
+    shared = evidence.seen[run] & evidence.seen[other]
+    gaps = (evidence.credit[run] - evidence.credit[other]) * shared
+    won, lost = np.maximum(gaps, 0), np.maximum(-gaps, 0)
+    if not shared.any():
+        reason = "They have no item in common, and this run's items are harder."
+    elif gaps.sum() >= 0:
+        reason = f"They ran different items; on the {shared.sum():,} that they share, this run does at least as well."
+    elif gaps @ items.discrimination > 0:
+        slopes = [side @ items.discrimination / max(side.sum(), 1e-12) for side in (won, lost)]
+        reason = (
+            f"It does better on {counted(np.count_nonzero(won), 'item')} with mean discrimination {slopes[0]:.2f}, "
+            f"and worse on {np.count_nonzero(lost):,} with {slopes[1]:.2f}; ability weights items by discrimination."
+        )
+    elif (evidence.seen[run] != evidence.seen[other]).any():
+        reason = "They ran different items, and this run did better, for their difficulty, on those that it alone ran."
+    elif items.guessing.any():
+        reason = "The other run's extra successes are on items so hard for it that the fit takes them for guesses."
+    else:
+        reason = "Their responses rest on different numbers of attempts, which ability weighs and accuracy does not."
+    error = np.sqrt(np.sum(1 / (1 + information[[run, other]])))
+    return reason + (" The gap in ability is within its error." if ability[run] - ability[other] < 1.96 * error else "")
+
+
+def on_frontier(ability: Array, spent: Array) -> Array:
+    """The runs that spend less than every abler run. A run whose spending is unknown is left out."""
+    order = np.lexsort((spent, -ability))
+    order = order[~np.isnan(spent[order])]
+    best = np.zeros(len(ability), bool)
+    best[order] = spent[order] < np.minimum.accumulate(np.append(np.inf, spent[order]))[:-1]
+    return best

@@ -1,0 +1,146 @@
+"""Responses beside what a fit expects of them: what every detector starts from."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from benchmetry import irt
+from benchmetry.errors import TooLittleData
+from benchmetry.irt.responses import Responses, numbers
+
+Array = NDArray[Any]
+SURE = 1e-4
+"""No fitted probability is taken to be closer than this to 0 or 1."""
+_CELLS_AT_ONCE = 2_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """Runs x items. `scores` is NaN where nothing was scored. Without a fit, `ability` and `items` are None."""
+
+    scores: Array
+    trials: Array | None = None
+    ability: Array | None = None
+    items: irt.Items | None = None
+    known_families: Array | None = None
+
+    @classmethod
+    def of(cls, responses: "ArrayLike | Evidence", trials: ArrayLike | None = None) -> "Evidence":
+        """Check the responses and fit a 2PL to them, if there are enough."""
+        if isinstance(responses, Evidence):
+            return responses
+        Responses.of(responses, trials)
+        scores = numbers(responses, "responses").astype(float)
+        counts = None if trials is None else np.nan_to_num(np.broadcast_to(numbers(trials, "trials"), scores.shape))
+        try:
+            fitted = irt.fit(scores, trials=trials)
+        except TooLittleData:
+            return cls(scores, counts)
+        return cls(scores, counts, fitted.ability, fitted.items)
+
+    @property
+    def is_fitted(self) -> bool:
+        return self.items is not None
+
+    @property
+    def fit(self) -> tuple[Array, irt.Items]:
+        if self.ability is None or self.items is None:
+            raise TooLittleData("There are too few responses for an IRT fit.")
+        return self.ability, self.items
+
+    @cached_property
+    def seen(self) -> Array:
+        return ~np.isnan(self.scores)
+
+    @cached_property
+    def credit(self) -> Array:
+        """The scores, with 0 where there is none."""
+        return np.where(self.seen, self.scores, 0.0)
+
+    @cached_property
+    def expected(self) -> Array:
+        ability, items = self.fit
+        return np.clip(items.probability(ability), SURE, 1 - SURE)
+
+    @cached_property
+    def residual(self) -> Array:
+        return np.where(self.seen, self.scores - self.expected, 0.0)
+
+    @cached_property
+    def variance(self) -> Array:
+        """P (1 - P) where there is a score, and 0 elsewhere."""
+        return self.expected * (1 - self.expected) * self.seen
+
+    @cached_property
+    def dispersion(self) -> Array:
+        """Each run's variance as a share of a pass-or-fail run's, since Var y = P (1 - P) - E[y (1 - y)]."""
+        softened = (self.credit * (1 - self.credit)).sum(axis=1)
+        return np.clip(1 - ratio(softened, self.variance.sum(axis=1), 0), 0.02, 1)
+
+    @cached_property
+    def families(self) -> Array:
+        """A label per run, counted from 0, that near-duplicate runs share."""
+        if self.known_families is not None:
+            return np.unique(self.known_families, return_inverse=True)[1]
+        if not self.is_fitted:
+            return np.arange(len(self.scores))
+        return irt.near_duplicates(self.scores, expected=self.expected)
+
+    @cached_property
+    def weight(self) -> Array:
+        """Each run's say, such that a family of near-duplicates is one witness."""
+        return 1 / np.bincount(self.families)[self.families]
+
+    @cached_property
+    def pass_rate(self) -> Array:
+        return ratio(self.credit.sum(axis=0), self.seen.sum(axis=0))
+
+    @cached_property
+    def typical_slope(self) -> float:
+        """The median slope of the items that some runs pass and some fail."""
+        slopes = self.fit[1].discrimination
+        varied = (self.pass_rate > 0) & (self.pass_rate < 1)
+        return max(float(np.median(slopes[varied])), 0.1) if varied.any() else 1.0
+
+    def accuracy(self, item_weights: Array | None = None) -> Array:
+        """Each run's mean credit, rounded so that equal scores tie. A matrix of weights gives a column for each."""
+        weights = np.ones(self.scores.shape[1]) if item_weights is None else item_weights.astype(float)
+        return ratio(self.credit @ weights, self.seen @ weights).round(12)
+
+
+def logit_slope(items: irt.Items, chance: Array) -> Array:
+    """How fast logit P rises with ability: the discrimination, less so near a guessing floor."""
+    return items.discrimination * np.maximum(chance - items.guessing, 0) / ((1 - items.guessing) * chance)
+
+
+def ratio(top: ArrayLike, bottom: ArrayLike, otherwise: float = np.nan) -> Array:
+    """top / bottom where bottom is positive."""
+    top, bottom = np.broadcast_arrays(top, bottom)
+    return np.divide(top, bottom, out=np.full(top.shape, otherwise, float), where=bottom > 0)
+
+
+def blocks(length: int, cells_each: int) -> Iterator[slice]:
+    """Slices that cover `length` rows or columns, each small enough to copy freely."""
+    step = max(1, _CELLS_AT_ONCE // max(cells_each, 1))
+    return (slice(start, min(start + step, length)) for start in range(0, length, step))
+
+
+def one_each(values: ArrayLike, length: int, name: str, kind: str) -> Array:
+    """The values as an object array, checked to hold one for each item or model."""
+    array = np.asarray(values, object)
+    if array.shape != (length,):
+        raise ValueError(f"{name} must hold one value for each of the {length} {kind}s, not shape {array.shape}")
+    return array
+
+
+def codes(labels: Array) -> tuple[list[str], Array]:
+    """The distinct labels in order, and each one's index among them; -1 for None."""
+    known = np.not_equal(labels, np.array(None))
+    names, inverse = np.unique(labels[known].astype(str), return_inverse=True)
+    numbered = np.full(len(labels), -1)
+    numbered[known] = inverse
+    return names.tolist(), numbered

@@ -1,0 +1,78 @@
+"""Differential item functioning: items that one group of models finds easier at the same ability."""
+
+import numpy as np
+import polars as pl
+from numpy.typing import ArrayLike
+from scipy import sparse
+from scipy.special import ndtr
+
+from benchmetry.audit.evidence import Array, Evidence, blocks, codes, one_each, ratio
+from benchmetry.audit.tails import check_rate, q_values, tilt, without
+from benchmetry.errors import TooLittleData
+
+MIN_GROUP = 5
+_MIN_INFORMATION = 0.25
+
+
+def group_differences(
+    responses: ArrayLike | Evidence, members: ArrayLike, *, models: ArrayLike | None = None, fdr: float = 0.05
+) -> pl.DataFrame:
+    """A row for each item: the group's advantage (`log_odds`, `gap` in points), `p_value`, `q_value`, `flagged`.
+
+    `members` holds True, False or None (unknown) for each row of responses. Rows that share a label in `models`, such
+    as one model under several harnesses, count as one witness, and so do near-duplicates.
+
+    This is the score test of g in logit P = a ability + d + g [in the group] (Swaminathan and Rogers, 1990), with a
+    saddlepoint tail. Membership is first projected off ability, so a group that is only abler shows nothing. It finds
+    an advantage that is the same at all abilities, and tests nothing where the groups' abilities do not overlap.
+    """
+    check_rate(fdr)
+    evidence = Evidence.of(responses)
+    n_runs, n_items = evidence.scores.shape
+    side = one_each(members, n_runs, "members", "model")
+    if not all(value is None or value in (0, 1) for value in side):
+        raise ValueError("members must hold True, False or None for each model")
+    pool, inside = _witnesses(evidence, side, None if models is None else one_each(models, n_runs, "models", "model"))
+    if min(inside.sum(), (~inside).sum()) < MIN_GROUP:
+        sizes = f"{inside.sum()} and {(~inside).sum()}"
+        raise TooLittleData(f"A comparison needs {MIN_GROUP} distinct models on each side; there are {sizes}.")
+    ability = pool @ evidence.fit[0] / pool.sum(axis=1)
+    z, log_odds, gap = (np.full(n_items, np.nan) for _ in range(3))
+    for part in blocks(n_items, n_runs):
+        seen = evidence.seen[:, part]
+        n_seen = (pool @ seen).T
+        p = ratio((pool @ (evidence.expected[:, part] * seen)).T, n_seen, 0.5)
+        residual, present = ratio((pool @ evidence.residual[:, part]).T, n_seen, 0), n_seen > 0
+        weight, level = p * (1 - p) * present, np.ones_like(p)
+        contrast = without(without(inside * level, level, weight), without(ability * level, level, weight), weight)
+        contrast *= present
+        rate = evidence.pass_rate[part]
+        testable = ((weight * contrast**2).sum(axis=1) >= _MIN_INFORMATION) & (rate > 0) & (rate < 1)
+        columns = part.start + np.flatnonzero(testable)
+        contrast, p, residual = contrast[testable], p[testable], residual[testable]
+        z[columns], log_odds[columns] = tilt(contrast, p, residual)
+        gap[columns] = 100 * _mean_gap(p, present[testable], log_odds[columns], contrast, inside)
+    p_value = 2 * ndtr(-np.abs(z))
+    q = q_values(p_value)
+    found = {"log_odds": log_odds, "gap": gap, "p_value": p_value, "q_value": q, "flagged": q <= fdr}
+    return pl.DataFrame(found).fill_nan(None)
+
+
+def _witnesses(evidence: Evidence, side: Array, models: Array | None) -> tuple[sparse.csr_array, Array]:
+    """A matrix that sums each witness's runs, and whether each witness is in the group."""
+    rows = np.flatnonzero(np.not_equal(side, np.array(None)) & evidence.seen.any(axis=1))
+    inside, family = side[rows].astype(bool), evidence.families[rows]
+    if models is not None and len(rows):
+        model = codes(models[rows].astype(str))[1]
+        lowest = np.full(model.max() + 1, len(side))
+        np.minimum.at(lowest, model, family)
+        family = lowest[model]
+    labels, witness = np.unique(2 * family + inside, return_inverse=True)
+    return sparse.csr_array((np.ones(len(rows)), (witness, rows)), (len(labels), len(side))), labels % 2 == 1
+
+
+def _mean_gap(p: Array, present: Array, log_odds: Array, contrast: Array, inside: Array) -> Array:
+    """How much membership changes the chance of success, averaged over the models' abilities."""
+    outside_odds = p / (1 - p) * np.exp(log_odds[:, None] * (contrast - inside))
+    change = 1 / (1 + outside_odds) - 1 / (1 + outside_odds * np.exp(log_odds[:, None]))
+    return (change * present).sum(axis=1) / present.sum(axis=1)

@@ -1,0 +1,113 @@
+"""Shared lineage: runs that pass and fail the same items, beyond what their abilities explain."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from numpy.typing import ArrayLike
+from scipy.sparse.linalg import svds
+from scipy.special import ndtri
+
+from benchmetry.audit.evidence import Array, Evidence, blocks, ratio
+from benchmetry.audit.tails import check_rate, robust_spread
+from benchmetry.errors import TooLittleData
+from benchmetry.text import counted
+
+MIN_RUNS = 4
+_MIN_SHARED_ITEMS = 20
+_MIN_CORRELATION = 0.3
+_SAMPLED_RUNS = 400
+_EXACT_MAP_UP_TO = 500
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Lineage:
+    """`neighbours` has `model` and `neighbour` (row numbers), `correlation` and `stands_out`. `map` is models x 2."""
+
+    neighbours: pl.DataFrame
+    map: Array
+
+    @property
+    def pairs(self) -> list[tuple[int, int]]:
+        """The pairs that stand out, most alike first."""
+        found = self.neighbours.filter("stands_out").sort("correlation", descending=True, maintain_order=True)
+        return list(dict.fromkeys((min(pair), max(pair)) for pair in found.select("model", "neighbour").rows()))
+
+    def __repr__(self) -> str:
+        return f"Lineage({counted(len(self.map), 'model')}, {counted(len(self.pairs), 'pair')} standing out)"
+
+
+def lineage(responses: ArrayLike | Evidence, *, neighbours: int = 3, alpha: float = 0.05) -> Lineage:
+    """Each model's nearest neighbours by the correlation of their residuals y - P (Yen's Q3, between models).
+
+    A pair stands out when its correlation is at least 0.3 and beyond what any of the pairs would reach with chance
+    `alpha`, both under independence and under the median and spread of all the pairs' Fisher z. The map is the first
+    two principal coordinates of the residuals, each row scaled to length 1, so that distance^2 = 2 (1 - correlation).
+    """
+    check_rate(alpha)
+    if neighbours < 1:
+        raise ValueError(f"neighbours must be at least 1, not {neighbours}")
+    evidence = Evidence.of(responses)
+    n_runs, n_items = evidence.scores.shape
+    if n_runs < MIN_RUNS or n_items < _MIN_SHARED_ITEMS:
+        raise TooLittleData(f"Lineage needs at least {MIN_RUNS} runs and {_MIN_SHARED_ITEMS} items.")
+    residual = evidence.residual.astype(np.float32)
+    squared, seen = residual**2, None if evidence.seen.all() else evidence.seen.astype(np.float32)
+
+    def correlations(rows: Array) -> Array:
+        if seen is None:
+            length = np.sqrt(squared.sum(axis=1))
+            size = np.outer(length[rows], length)
+        else:
+            size = np.sqrt((squared[rows] @ seen.T) * (seen[rows] @ squared.T))
+            size *= seen[rows] @ seen.T >= _MIN_SHARED_ITEMS
+        size[np.arange(len(rows)), rows] = 0
+        return np.divide(residual[rows] @ residual.T, size, out=np.full_like(size, -np.inf), where=size > 0)
+
+    found = []
+    for part in blocks(n_runs, n_runs):
+        rows = np.arange(n_runs)[part]
+        alike = correlations(rows)
+        nearest = np.argpartition(alike, -min(neighbours, n_runs - 1), axis=1)[:, -min(neighbours, n_runs - 1) :]
+        values = np.take_along_axis(alike, nearest, axis=1).ravel().astype(float)
+        found.append(pl.DataFrame({"model": rows.repeat(nearest.shape[1]), "neighbour": nearest.ravel(), "r": values}))
+    pairs = pl.concat(found).filter(pl.col("r").is_finite())
+    correlation = np.clip(pairs["r"].to_numpy(), -1, 1).round(5)
+    stands_out = np.zeros(pairs.height, bool)
+    if pairs.height:
+        sample = correlations(np.argsort(evidence.fit[0], kind="stable")[:: 1 + n_runs // _SAMPLED_RUNS])
+        centre, spread = robust_spread(_fisher(sample[np.isfinite(sample)]))
+        bar = -ndtri(alpha / (n_runs * (n_runs - 1) / 2))
+        stands_out = (correlation >= _MIN_CORRELATION) & (_fisher(correlation) > centre + bar * spread)
+        first, second = (pairs[name].to_numpy()[stands_out] for name in ("model", "neighbour"))
+        stands_out[stands_out] = _beyond_chance(evidence, first, second) > bar
+    table = pairs.select("model", "neighbour", correlation=correlation, stands_out=stands_out)
+    return Lineage(table.sort("model", -pl.col("correlation"), "neighbour"), _principal_coordinates(residual))
+
+
+def _fisher(correlation: Array) -> Array:
+    return np.arctanh(np.clip(correlation, -0.999, 0.999))
+
+
+def _beyond_chance(evidence: Evidence, first: Array, second: Array) -> Array:
+    """Self-normalised z of the residuals' products, which a few shared surprises cannot inflate."""
+    z = np.zeros(len(first))
+    for part in blocks(len(first), evidence.scores.shape[1]):
+        products = evidence.residual[first[part]] * evidence.residual[second[part]]
+        z[part] = ratio(products.sum(axis=1), np.linalg.norm(products, axis=1), 0)
+    return z
+
+
+def _principal_coordinates(residual: Array) -> Array:
+    unit = ratio(residual, np.linalg.norm(residual, axis=1, keepdims=True), 0)
+    unit -= unit.mean(axis=0)
+    if min(unit.shape) > _EXACT_MAP_UP_TO and unit.any():
+        left, sizes, _ = svds(unit, k=2, rng=np.random.default_rng(0))
+        points = (left * sizes)[:, np.argsort(-sizes)]
+    elif len(unit) <= unit.shape[1]:
+        values, vectors = np.linalg.eigh(unit @ unit.T)
+        points = (vectors * np.sqrt(np.maximum(values, 0)))[:, :-3:-1]
+    else:
+        points = unit @ np.linalg.eigh(unit.T @ unit)[1][:, :-3:-1]
+    # An axis has no direction of its own, so its long tail is put on the positive side.
+    return (points * np.where((points**3).sum(axis=0) < 0, -1, 1)).round(5)

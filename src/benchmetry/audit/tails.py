@@ -1,0 +1,78 @@
+"""Tail probabilities that stay honest with few models, and false discovery control."""
+
+import numpy as np
+from scipy.special import expit, logit, ndtr, ndtri
+
+from benchmetry.audit.evidence import Array, ratio
+from benchmetry.comparison.significance import adjust
+
+MIN_PEERS = 8
+_SMOOTHING = 0.15
+_NORMAL_WITHIN = 1.5
+
+
+def q_values(p: Array) -> Array:
+    """Benjamini-Hochberg adjusted p-values. NaN is no test, and stays NaN."""
+    q, tested = np.full(p.shape, np.nan), ~np.isnan(p)
+    q[tested] = adjust(p[tested], "fdr")
+    return q
+
+
+def check_rate(fdr: float) -> None:
+    if not 0 < fdr < 1:
+        raise ValueError(f"fdr must lie between 0 and 1, not {fdr}")
+
+
+def tilt(contrast: Array, chance: Array, residual: Array) -> tuple[Array, Array]:
+    """For each row, how unusual S = sum x (y - P) is when the y are independent Bernoulli(P): its z, and its effect.
+
+    A normal approximation would call one surprising answer a discovery. This is the saddlepoint approximation
+    z = r + log(t sqrt(K''(t)) / r) / r, where K'(t) = S and r = sign(t) sqrt(2 (t S - K(t))) (Barndorff-Nielsen, 1986).
+    K is the cumulant generating function of S plus a little normal noise, which corrects for continuity and keeps t
+    finite. The effect t is the log odds ratio per unit of x. Cells with x = 0 play no part.
+    """
+    total = (contrast * residual).sum(axis=1)
+    variance = (contrast**2 * chance * (1 - chance)).sum(axis=1) + _SMOOTHING
+    z, effect = total / np.sqrt(variance), total / variance
+    far = np.abs(z) > _NORMAL_WITHIN
+    x, p, s = contrast[far], chance[far], total[far]
+    base, centre = logit(p), (x * p).sum(axis=1)
+    t, low, high = np.zeros(len(s)), np.minimum(s / _SMOOTHING, 0), np.maximum(s / _SMOOTHING, 0)
+    for _ in range(60):
+        tilted = expit(base + t[:, None] * x)
+        gap = (x * tilted).sum(axis=1) - centre + _SMOOTHING * t - s
+        curvature = (x**2 * tilted * (1 - tilted)).sum(axis=1) + _SMOOTHING
+        unsettled = np.abs(gap) > 1e-6
+        if not unsettled.any():
+            break
+        low, high = np.where(gap < 0, t, low), np.where(gap > 0, t, high)
+        step = t - np.clip(gap / curvature, -3, 3)
+        t = np.where(unsettled, np.where((low < step) & (step < high), step, (low + high) / 2), t)
+    cumulant = (np.logaddexp(0, base + t[:, None] * x) + np.log1p(-p)).sum(axis=1) - t * centre + _SMOOTHING * t**2 / 2
+    r = np.sign(t) * np.sqrt(np.maximum(2 * (t * s - cumulant), 1e-12))
+    z[far], effect[far] = r + np.log(t * np.sqrt(curvature) / r) / r, t
+    return z, effect
+
+
+def without(values: Array, nuisance: Array, weight: Array) -> Array:
+    """Each row of `values` less its weighted projection on that row of `nuisance`."""
+    slope = ratio((weight * values * nuisance).sum(axis=1), (weight * nuisance**2).sum(axis=1), 0)
+    return values - slope[:, None] * nuisance
+
+
+def robust_spread(values: Array) -> tuple[float, float]:
+    """The median, and the standard deviation that the median absolute deviation implies."""
+    centre = float(np.median(values))
+    return centre, float(np.median(np.abs(values - centre)) / ndtri(0.75))
+
+
+def upper_tail_among(z: Array, peers: Array) -> Array:
+    """P(Z >= z) under the more cautious of the theoretical null and the peers' own spread (Efron, 2004).
+
+    Real models are not one-dimensional, so on a long test nearly all of them would fail a theoretical test.
+    """
+    peers = peers[~np.isnan(peers)]
+    if len(peers) < MIN_PEERS:
+        return ndtr(-z)
+    centre, spread = robust_spread(peers)
+    return ndtr(-np.minimum(z, (z - centre) / max(spread, 1)))
