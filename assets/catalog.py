@@ -1,0 +1,131 @@
+"""From what the readers found to named, reconciled tables."""
+
+import polars as pl
+
+from benchmetry.assets.stage import Inputs, Outputs, stage
+from benchmetry.catalog import metadata, naming
+from benchmetry.catalog.aliases import Aliases
+from benchmetry.catalog.observations import observation_notes, observation_table
+from benchmetry.catalog.project_files import (
+    ALIASES,
+    BENCHMARK_FILE,
+    HARNESS_FILE,
+    MODEL_FILE,
+    PROJECT_FILES,
+    project_file,
+)
+from benchmetry.catalog.responses import code_responses, item_table, response_table
+from benchmetry.catalog.runs import RunBuilder
+from benchmetry.settings.catalog import CatalogSettings
+from benchmetry.text import counted
+from benchmetry.warehouse.schema import Table
+from benchmetry.warehouse.tables.catalog import (
+    BENCHMARKS,
+    HARNESSES,
+    ITEMS,
+    MODELS,
+    NAMES,
+    OBSERVATIONS,
+    RESPONSES,
+    RUNS,
+    VOTES,
+)
+from benchmetry.warehouse.tables.readings import (
+    READ_BENCHMARKS,
+    READ_ITEMS,
+    READ_MODELS,
+    READ_RESPONSES,
+    READ_RUNS,
+    READ_SCORES,
+    READ_VOTES,
+)
+
+_RESULTS = (READ_SCORES, READ_RESPONSES, READ_VOTES)
+_DESCRIPTIONS = (READ_RUNS, READ_ITEMS, READ_MODELS, READ_BENCHMARKS)
+_METADATA_FILES = (BENCHMARK_FILE, MODEL_FILE, HARNESS_FILE)
+
+
+def _named(inputs: Inputs, table: Table) -> pl.DataFrame:
+    rows = naming.renamed(inputs[table], inputs[NAMES])
+    return naming.with_harness(rows) if "harness" in rows.columns else rows
+
+
+def _file(inputs: Inputs, name: str) -> pl.DataFrame:
+    return project_file(inputs.files, name).with_columns(source=pl.lit(name))
+
+
+def _named_file(inputs: Inputs, name: str) -> pl.DataFrame:
+    return naming.renamed(_file(inputs, name), inputs[NAMES])
+
+
+def _benchmarks(inputs: Inputs, scores: pl.DataFrame) -> pl.DataFrame:
+    read, project = _named(inputs, READ_BENCHMARKS), _named_file(inputs, BENCHMARK_FILE)
+    return metadata.benchmark_table(inputs[NAMES], read, project, scores)
+
+
+@stage(group="catalog", inputs=[*_RESULTS, *_DESCRIPTIONS], outputs=[NAMES], files=PROJECT_FILES)
+def resolve_names(inputs: Inputs) -> Outputs:
+    """Give every spelling of a model, benchmark or harness its catalogue name, by case, spacing and alias only."""
+    aliases = Aliases(project_file(inputs.files, ALIASES).iter_rows(named=True))
+    spelt = [naming.spellings(inputs.scan(table), measured=table in _RESULTS) for table in (*_RESULTS, *_DESCRIPTIONS)]
+    spelt += [naming.spellings(_file(inputs, name).lazy(), measured=False) for name in _METADATA_FILES]
+    names = naming.name_table(pl.concat(spelt), inputs[READ_RUNS], aliases)
+    for message in naming.unused_aliases(names, aliases):
+        inputs.note(message, ALIASES)
+    if summary := naming.join_summary(names):
+        inputs.note(summary)
+    return {NAMES: names}
+
+
+@stage(
+    group="catalog",
+    inputs=[NAMES, READ_RESPONSES, READ_RUNS, READ_ITEMS, READ_SCORES, READ_BENCHMARKS],
+    outputs=[RUNS, ITEMS, RESPONSES],
+    settings=CatalogSettings,
+    files=[BENCHMARK_FILE],
+)
+def reconcile_runs(inputs: Inputs) -> Outputs:
+    """Combine repeats, join the files of one run, count copies once, and recompute each headline from its items."""
+    coded = code_responses(inputs.scan(READ_RESPONSES), inputs[NAMES])
+    if coded.rows.is_empty():
+        return {}
+    scores, items = _named(inputs, READ_SCORES), _named(inputs, READ_ITEMS)
+    builder = RunBuilder(coded, _named(inputs, READ_RUNS), scores, items, _benchmarks(inputs, scores))
+    runs, run_of_part = builder.build(inputs.settings.min_coverage)
+    for benchmark, run, reason in runs.filter(~pl.col("in_fit")).select("benchmark", "run", "reason").iter_rows():
+        inputs.note(f"{run} is held out of the fits. {reason}", benchmark)
+    responses = response_table(coded, run_of_part, runs)
+    return {RUNS: runs, ITEMS: item_table(responses, items), RESPONSES: responses}
+
+
+@stage(
+    group="catalog",
+    inputs=[NAMES, RUNS, ITEMS, READ_SCORES, READ_VOTES, READ_MODELS, READ_BENCHMARKS],
+    outputs=[MODELS, BENCHMARKS, HARNESSES, OBSERVATIONS, VOTES],
+    settings=CatalogSettings,
+    files=_METADATA_FILES,
+)
+def build_catalogue(inputs: Inputs) -> Outputs:
+    """Describe the models, benchmarks and harnesses, and say of every score whether it counts."""
+    scores, runs, votes = _named(inputs, READ_SCORES), inputs[RUNS], _named(inputs, READ_VOTES)
+    benchmarks = metadata.with_units_and_sizes(_benchmarks(inputs, scores), inputs[ITEMS])
+    results = pl.concat(rows.select("benchmark", "model", "harness", "score") for rows in (scores, runs))
+    models = metadata.model_table(
+        inputs[NAMES],
+        _named(inputs, READ_MODELS),
+        _named_file(inputs, MODEL_FILE),
+        results.join(benchmarks, on="benchmark"),
+    )
+    observations = observation_table(scores, runs, benchmarks, models, inputs.settings)
+    for benchmark, message in observation_notes(observations, models):
+        inputs.note(message, benchmark)
+    against_itself = pl.col("model_a") == pl.col("model_b")
+    for benchmark, n in votes.filter(against_itself).group_by("benchmark").len().sort("benchmark").iter_rows():
+        inputs.note(f"{counted(n, 'vote')} left out: both sides are one model.", benchmark)
+    return {
+        MODELS: models,
+        BENCHMARKS: benchmarks.drop("declared_unit"),
+        HARNESSES: metadata.harness_table(results, benchmarks, _named_file(inputs, HARNESS_FILE)),
+        OBSERVATIONS: observations,
+        VOTES: votes.filter(~against_itself),
+    }

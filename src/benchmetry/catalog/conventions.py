@@ -1,0 +1,24 @@
+"""Values that readers, the catalogue and later stages agree on."""
+
+UNSPECIFIED = "unspecified"
+"""The harness of a score whose source does not say how it was run."""
+LAB_REPORT = "lab report"
+"""The harness of a score from a model card, paper or announcement that says no more."""
+VAGUE_HARNESSES = (UNSPECIFIED, LAB_REPORT)
+COUNTED = "counted"
+"""The status of an observation that is a measurement in its own right."""
+
+SYSTEM_ATTRIBUTES = '{"system": true}'
+"""The `attributes` of an entry that runs several models, or does not say which."""
+HELD_OUT = "held_out"
+"""The key in a score's `settings` under which a reader says why the score should not be used."""
+ITEM_SCORES, MAJORITY = "item_scores", "majority of trials"
+"""The run setting that says that each response is a vote over trials, while the headline is their mean."""
+
+PUBLIC = ("epoch", "benchpress", "bfcl", "aider", "terminal-bench-items", "swebench", "swebench-verified-items")
+"""The built-in sources. Where they disagree on a spelling or a model's metadata, the earlier one wins."""
+
+
+def source_rank(source: str) -> int:
+    """A user's sources come first."""
+    return PUBLIC.index(source) + 1 if source in PUBLIC else 0

@@ -1,0 +1,113 @@
+"""A republished score is no second measurement."""
+
+import polars as pl
+
+from benchmetry.catalog.conventions import COUNTED, PUBLIC, VAGUE_HARNESSES
+from benchmetry.catalog.units import half_step, hold_out
+
+REPUBLISHED = "republished"
+_LEAST_COPIED = 7
+_COPIED_SHARE = 0.4
+_LEAST_DISTINCT = 5
+_vague = pl.col("harness").is_in(VAGUE_HARNESSES)
+
+
+def _differs(column: str) -> pl.Expr:
+    return (pl.col(column) != pl.col(f"{column}_first")).fill_null(False)
+
+
+def _same_score() -> pl.Expr:
+    score, first = pl.col("score"), pl.col("score_first")
+    slack = pl.when(pl.col("unit") == "percent").then(pl.max_horizontal(half_step(score), half_step(first)))
+    return (score - first).abs() <= slack.otherwise(1e-4 * score.abs())
+
+
+def _mark(rows: pl.DataFrame, pairs: pl.DataFrame, note: pl.Expr) -> pl.DataFrame:
+    notes = pairs.sort("id_first").unique("id", keep="first").select("id", copied=note)
+    rows = rows.join(notes, on="id", how="left", maintain_order="left")
+    return hold_out(rows, pl.col("copied").is_not_null(), REPUBLISHED, pl.col("copied")).drop("copied")
+
+
+def mark_republished(rows: pl.DataFrame) -> pl.DataFrame:
+    """Of equal scores of one cell, count the one that is closest to the run. `id` numbers the rows in that order.
+
+    Two scores that agree to rounding are one if they share a harness, unless neither cites an origin and their dates
+    or settings differ. A score that cites an origin and names no harness is a copy of an equal score under any.
+    A public source that republishes another is matched on the score alone, since it may misname the model.
+    """
+    fields = ("id", "model", "benchmark", "harness", "unit", "score", "source", "origin", "measured_on", "settings")
+    counted = rows.filter(status=COUNTED).select(fields)
+    cites = pl.col("origin").is_not_null()
+    either_cites = cites | pl.col("origin_first").is_not_null()
+    repeat = ~_differs("harness") & (either_cites | ~(_differs("measured_on") | _differs("settings")))
+    where = pl.format("The same score as {} gives for {} under {}.", "source_first", "model_first", "harness_first")
+    in_cell = (
+        # Whole points pair only near scores, which keeps a cell with thousands of repeats quick.
+        counted.with_columns(
+            near=pl.concat_list((pl.col("score") + step).round() for step in (-0.06, 0.06)).list.unique()
+        )
+        .explode("near")
+        .join(
+            counted.with_columns(near=pl.col("score").round(), model_first="model").unique(
+                [field for field in fields if field != "id"], keep="first"
+            ),
+            on=["model", "benchmark", "unit", "near"],
+            suffix="_first",
+        )
+        .filter(
+            pl.col("id") > pl.col("id_first"),
+            _same_score(),
+            repeat | (cites & (_vague | (pl.col("origin") == pl.col("source_first")))),
+        )
+    )
+    renamed = (
+        counted.with_columns(cited="origin")
+        .join(
+            counted.filter(~cites).with_columns(cited="source", harness_first="harness"),
+            on=["cited", "benchmark", "harness", "unit"],
+            suffix="_first",
+        )
+        .filter(_same_score(), _differs("source"), ~_differs("measured_on"), pl.col("source").is_in(PUBLIC))
+    )
+    return _mark(_mark(rows, in_cell, where), renamed, where)
+
+
+def mark_copied_columns(rows: pl.DataFrame) -> pl.DataFrame:
+    """Where a collector has filled one column from another, count the cells in the larger column only.
+
+    Only scores that cite an origin are judged. A column is copied when seven models or more, and 40% of those that
+    the two share, have exactly the same score in both, with at least five different values among them.
+    """
+    harness = pl.when(~_vague).then("harness").otherwise(pl.lit(""))
+    cells = (
+        rows.filter(pl.col("origin").is_not_null(), status=COUNTED)
+        .select(
+            "id", "source", "model", "score", "benchmark", column=pl.concat_str("benchmark", harness, separator=" ")
+        )
+        .with_columns(size=pl.col("model").n_unique().over("source", "column"))
+    )
+    larger = (pl.col("size_first") > pl.col("size")) | (
+        (pl.col("size_first") == pl.col("size")) & (pl.col("column_first") < pl.col("column"))
+    )
+    pair = ("source", "column", "column_first")
+    same = cells.join(cells, on=["source", "model", "score"], suffix="_first").filter(larger)
+    suspects = (
+        same.group_by(pair)
+        .agg(n_same=pl.col("model").n_unique(), n_values=pl.col("score").n_unique())
+        .filter(pl.col("n_same") >= _LEAST_COPIED, pl.col("n_values") >= _LEAST_DISTINCT)
+    )
+    models = cells.select("source", "column", "model").unique()
+    copied = (
+        suspects.join(models, on=["source", "column"])
+        .join(models.rename({"column": "column_first"}), on=["source", "column_first", "model"])
+        .group_by(*pair, "n_same")
+        .agg(n_shared=pl.len())
+        .filter(pl.col("n_same") >= _COPIED_SHARE * pl.col("n_shared"))
+    )
+    note = pl.format(
+        "The same score as under {}, as for {} of the {} models in both.",
+        pl.col("column_first").str.strip_chars(),
+        "n_same",
+        "n_shared",
+    )
+    return _mark(rows, same.join(copied, on=pair), note)

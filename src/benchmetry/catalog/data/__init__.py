@@ -1,0 +1,1 @@
+"""Private. The shipped aliases and metadata. Every label in them is model-labelled."""

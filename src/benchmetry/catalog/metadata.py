@@ -1,0 +1,178 @@
+"""What is known about benchmarks, models and harnesses.
+
+Field by field, the project's file wins over a user's sources, those over the shipped data, and that over the public
+sources.
+"""
+
+import json
+import re
+from dataclasses import asdict
+from functools import cache
+from typing import Any
+
+import polars as pl
+
+from benchmetry.catalog.aliases import Aliases, fold
+from benchmetry.catalog.conventions import PUBLIC, source_rank
+from benchmetry.catalog.name_parts import parse_name
+from benchmetry.catalog.project_files import BENCHMARK_FILE, MODEL_FILE, shipped
+from benchmetry.errors import InputError
+from benchmetry.warehouse.tables.catalog import BENCHMARKS, MODELS
+
+_BENCHMARK_FIELDS = ("title", "unit", "higher_is_better", "chance", "capability", "modality", "agentic", "n_items")
+_MODEL_FIELDS = ("developer", "released", "reasoning", "open_weights", "modalities", "published_index", "is_system")
+_FROM_FILE, _FROM_PACKAGE = -1.0, 0.5
+_TOOL_FREE = r"(?i)\b(?:no|without|w/o)[ _-]tools?\b|\btool[ _-]?(?:free|less)\b|\bnon[ _-]?agentic\b|^rag\b"
+_AGENTIC = r"(?i)\bagent(?:s|ic)?\b|\btools?\b|with_tools"
+
+
+@cache
+def shipped_benchmarks() -> dict[str, dict[str, Any]]:
+    readers: dict[str, Any] = {"higher_is_better": json.loads, "agentic": json.loads, "chance": float, "n_items": int}
+    return {
+        row["benchmark"]: {key: readers.get(key, str)(row[key]) if row[key] else None for key in _BENCHMARK_FIELDS}
+        for row in shipped("benchmarks.csv")
+    }
+
+
+def _ranked(rows: pl.DataFrame) -> pl.DataFrame:
+    ranks = {source: float(source_rank(source)) for source in rows["source"].unique()}
+    return rows.with_columns(rank=pl.col("source").replace_strict(ranks, default=None, return_dtype=pl.Float64))
+
+
+def _first_known(rows: pl.DataFrame, key: str, fields: tuple[str, ...]) -> pl.DataFrame:
+    return rows.sort("rank", "source", *fields).group_by(key).agg(pl.col(*fields).drop_nulls().first())
+
+
+def _check_agreement(rows: pl.DataFrame, key: str, fields: tuple[str, ...], file: str) -> None:
+    for field in (field for field in fields if field in rows.columns):
+        clashes = rows.drop_nulls(field).filter(pl.col(field) != pl.col(field).first().over(key))
+        for row in clashes.head(1).iter_rows(named=True):
+            raise InputError(file, f"an earlier line gives {row[key]!r} another {field}", f"line {row['row']}")
+
+
+def _shipped_rows(names: pl.DataFrame) -> pl.DataFrame:
+    """The shipped facts of each benchmark, found by its name or else by a source's spelling of it."""
+    aliases, facts = Aliases(), {fold(name): known for name, known in shipped_benchmarks().items()}
+    spelt = names.filter("measured", kind="benchmark").select("name", "source", "spelling").rows()
+    found: dict[str, dict[str, Any]] = {}
+    for name, source, spelling in [(name, "", name) for name, _, _ in spelt] + sorted(spelt):
+        chain = aliases.chain("benchmark", source, spelling)
+        if known := facts.get(fold(chain[-1].name if chain else spelling)):
+            found.setdefault(name, {"benchmark": name, **known})
+    return pl.DataFrame(list(found.values()), schema=BENCHMARKS.schema).drop("labels")
+
+
+def benchmark_table(
+    names: pl.DataFrame, read: pl.DataFrame, project: pl.DataFrame, scores: pl.DataFrame
+) -> pl.DataFrame:
+    """Every measured benchmark. `unit` is NULL where there are no scores, and `declared_unit` is the project's."""
+    _check_agreement(project, "benchmark", _BENCHMARK_FIELDS, BENCHMARK_FILE)
+    usual = (
+        scores.group_by("benchmark", "unit").len().sort("len", "unit", descending=[True, False]).group_by("benchmark")
+    ).agg(pl.col("unit").first())
+    public = names.filter("measured", pl.col("source").is_in(PUBLIC), kind="benchmark")["name"].to_list()
+    packaged = (
+        _shipped_rows(names)
+        .join(usual.rename({"unit": "usual"}), on="benchmark", how="left")
+        # In another unit, it is another benchmark that happens to have the name.
+        .filter(pl.col("usual").is_null() | (pl.col("usual") == pl.col("unit")))
+        .drop("usual", "unit")
+        # A user may have a sample of a known benchmark; it counts as partial only beside the public scores.
+        .with_columns(n_items=pl.when(pl.col("benchmark").is_in(public)).then("n_items"))
+    )
+    read = read.with_columns(
+        pl.col("modality").str.to_lowercase(),
+        chance=pl.when(pl.col("chance").is_between(0, 100, "left")).then("chance"),
+    )
+    layers = [
+        project.drop("row").with_columns(rank=_FROM_FILE, labels=pl.lit("project"), declared_unit="unit"),
+        _ranked(read).with_columns(labels=pl.lit("source")),
+        packaged.with_columns(rank=_FROM_PACKAGE, labels=pl.lit("model-labelled")),
+        usual.with_columns(rank=_FROM_PACKAGE),
+    ]
+    labelled = pl.any_horizontal(pl.col("capability", "modality", "agentic").is_not_null())
+    rows = pl.concat(layers, how="diagonal_relaxed").with_columns(labels=pl.when(labelled).then("labels"))
+    known = _first_known(rows, "benchmark", (*_BENCHMARK_FIELDS, "labels", "declared_unit"))
+    measured = names.filter("measured", kind="benchmark").select(benchmark="name").unique()
+    return measured.join(known, on="benchmark", how="left").with_columns(pl.col("higher_is_better").fill_null(True))
+
+
+def with_units_and_sizes(benchmarks: pl.DataFrame, items: pl.DataFrame) -> pl.DataFrame:
+    """Without reported scores, a benchmark with items is in percent and one with only votes is a rating."""
+    seen = items.group_by("benchmark").agg(seen=pl.len())
+    implied = pl.when(pl.col("seen").is_null()).then(pl.lit("rating")).otherwise(pl.lit("percent"))
+    return (
+        benchmarks.join(seen, on="benchmark", how="left")
+        .with_columns(unit=pl.coalesce("unit", implied), n_items=pl.coalesce("n_items", "seen"))
+        .drop("seen")
+    )
+
+
+def _attributes(rows: pl.DataFrame) -> dict[str, dict[str, Any]]:
+    merged: dict[str, dict[str, Any]] = {}
+    ordered = rows.drop_nulls("attributes").sort("rank", "source", "attributes", descending=True)
+    for model, text in ordered.select("model", "attributes").iter_rows():
+        merged.setdefault(model, {}).update(json.loads(text))
+    return merged
+
+
+def model_table(names: pl.DataFrame, read: pl.DataFrame, project: pl.DataFrame, results: pl.DataFrame) -> pl.DataFrame:
+    """Every measured model. One whose `results` show a score on more than text is never labelled text-only."""
+    not_text_only = set(results.filter(pl.col("modality") != "text", pl.col("score") > 0)["model"])
+    _check_agreement(project, "model", _MODEL_FIELDS, MODEL_FILE)
+    rows = pl.concat([project.drop("row").with_columns(rank=_FROM_FILE), _ranked(read)], how="diagonal_relaxed")
+    attributes = _attributes(rows)
+    systems = [model for model, known in attributes.items() if known.get("system") is True]
+    text_only = re.compile("|".join(f"(?:{row['pattern']})" for row in shipped("text_only.csv")), re.IGNORECASE)
+    measured = names.filter(kind="model").group_by("name").agg(pl.col("measured").any())
+    described = []
+    for model, is_measured in measured.iter_rows():
+        parts = parse_name(model)
+        others = {key: value for key, value in attributes.get(model, {}).items() if key != "system"}
+        whole = f"{parts.base}-{parts.snapshot}" if parts.snapshot else parts.base
+        spelt = {whole.replace(" ", "-"), parts.base.replace(" ", "-")}
+        described.append(
+            {
+                "model": model,
+                **asdict(parts),
+                "attributes": json.dumps(others, sort_keys=True, ensure_ascii=False) if others else None,
+                "measured": is_measured,
+                "text_only": model not in not_text_only and not parts.agent and any(map(text_only.match, spelt)),
+            }
+        )
+    schema = {name: dtype for name, dtype in MODELS.schema.items() if name not in _MODEL_FIELDS}
+    models = pl.DataFrame(described, schema={**schema, "measured": pl.Boolean, "text_only": pl.Boolean})
+    models = models.join(_first_known(rows, "model", _MODEL_FIELDS), on="model", how="left").sort("model")
+    weights = (pl.col("base").str.to_lowercase(), "snapshot", "agent")
+    return (
+        models.with_columns(
+            # Efforts, hosts and quantisations of one set of weights share its maker, date and licence.
+            *(
+                pl.coalesce(field, pl.col(field).drop_nulls().first().over(*weights))
+                for field in ("developer", "released", "open_weights")
+            ),
+            reasoning=pl.coalesce("reasoning", pl.when(pl.col("effort") != "unknown").then(pl.col("effort") != "none")),
+            modalities=pl.coalesce("modalities", pl.when("text_only").then(pl.lit("text"))),
+            is_system=pl.coalesce("is_system", pl.col("model").is_in(systems)),
+        )
+        .filter("measured")
+        .select(*MODELS.schema)
+    )
+
+
+def harness_table(measured: pl.DataFrame, benchmarks: pl.DataFrame, project: pl.DataFrame) -> pl.DataFrame:
+    """Whether a harness is agentic: as the project says, else as its name says, else as its benchmark is."""
+    stated = project.drop_nulls("agentic").sort("row")
+    here = stated.drop_nulls("benchmark").group_by("benchmark", "harness").agg(here=pl.col("agentic").last())
+    anywhere = stated.filter(pl.col("benchmark").is_null()).group_by("harness").agg(anywhere=pl.col("agentic").last())
+    name = pl.col("harness").str
+    by_name = pl.when(name.contains(_TOOL_FREE)).then(False).when(name.contains(_AGENTIC)).then(True)
+    return (
+        measured.group_by("benchmark", "harness")
+        .agg(n_models=pl.col("model").n_unique())
+        .join(here, on=["benchmark", "harness"], how="left")
+        .join(anywhere, on="harness", how="left")
+        .join(benchmarks.select("benchmark", "agentic"), on="benchmark", how="left")
+        .select("benchmark", "harness", "n_models", agentic=pl.coalesce("here", "anywhere", by_name, "agentic"))
+    )

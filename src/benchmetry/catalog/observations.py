@@ -1,0 +1,136 @@
+"""Every reported or recomputed score, with the status that says whether it counts."""
+
+import polars as pl
+
+from benchmetry.catalog.conventions import COUNTED, HELD_OUT, VAGUE_HARNESSES
+from benchmetry.catalog.copies import mark_copied_columns, mark_republished
+from benchmetry.catalog.units import hold_out, mark_mixed_units, undo_normalisation
+from benchmetry.settings.catalog import CatalogSettings
+from benchmetry.text import counted
+from benchmetry.warehouse.tables.catalog import OBSERVATIONS
+
+_SUBJECT = ("benchmark", "model", "harness")
+_SAME_MEASUREMENT = ("matches", "rounding", "denominator", "averaging", "chance-normalised")
+
+
+def _reported(scores: pl.DataFrame, runs: pl.DataFrame) -> pl.DataFrame:
+    """The reported scores, with what their responses add: the items, and whether those are all of them."""
+    backing = (
+        runs.filter(pl.col("headline_check").is_in(_SAME_MEASUREMENT))
+        .sort("run")
+        .unique([*_SUBJECT, "headline"], keep="first")
+        .select(
+            *_SUBJECT,
+            "run",
+            "n_scored",
+            score="headline",
+            items="item_set",
+            short="partial",
+            raw="score",
+            check="headline_check",
+        )
+    )
+    rows = scores.join(backing, on=[*_SUBJECT, "score"], how="left")
+    shards = runs.filter(pl.col("joined_sources").is_not_null(), pl.col("headline").is_null()).select(
+        *_SUBJECT, source=pl.col("joined_sources").str.json_decode(pl.List(pl.String)), shard=True
+    )
+    rows = rows.join(shards.explode("source").unique(), on=[*_SUBJECT, "source"], how="left")
+    was_normalised = pl.col("check") == "chance-normalised"
+    return rows.with_columns(
+        n_items=pl.coalesce("n_items", "n_scored"),
+        partial=pl.coalesce("shard", "partial", "short"),
+        score=pl.when(was_normalised).then("raw").otherwise("score"),
+        note=pl.when(was_normalised).then(pl.format("Reported as {}, normalised for chance.", "score")),
+        recomputed=False,
+    ).drop("n_scored", "short", "raw", "check", "shard")
+
+
+def _recomputed(runs: pl.DataFrame, reported: pl.DataFrame) -> pl.DataFrame:
+    """A score for each run in the fits that no reported score stands for."""
+    by_own_source = runs.filter(pl.col("headline").is_not_null()).join(reported, on=[*_SUBJECT, "source"], how="semi")
+    return (
+        runs.filter("in_fit")
+        .join(reported, on=["benchmark", "run"], how="anti")
+        .join(by_own_source, on=["benchmark", "run"], how="anti")
+        .select(
+            *_SUBJECT,
+            *("run", "score", "stderr", "partial", "measured_on", "settings", "source", "file", "row"),
+            *("cost", "tokens", "seconds"),
+            n_items="n_scored",
+            items="item_set",
+            unit=pl.lit("percent"),
+            recomputed=True,
+        )
+    )
+
+
+def observation_table(
+    scores: pl.DataFrame, runs: pl.DataFrame, benchmarks: pl.DataFrame, models: pl.DataFrame, settings: CatalogSettings
+) -> pl.DataFrame:
+    """`scores` is `read_scores` under catalogue names. A row keeps the first status that applies to it."""
+    reported = _reported(scores, runs)
+    facts = benchmarks.select("benchmark", "chance", "modality", "declared_unit", benchmark_unit="unit")
+    rows = (
+        pl.concat([reported, _recomputed(runs, reported)], how="diagonal_relaxed")
+        .join(facts, on="benchmark", how="left")
+        .join(models.select("model", "is_system", "modalities"), on="model", how="left")
+        .with_columns(
+            status=pl.lit(COUNTED),
+            # A source's own name for a set of items passes to every score on those very items.
+            item_set=pl.coalesce(
+                "item_set",
+                pl.when(pl.col("items").is_not_null()).then(pl.col("item_set").min().over("benchmark", "items")),
+                "items",
+            ),
+            unit=pl.when(pl.col("declared_unit") == "rating").then(pl.lit("rating")).otherwise("unit"),
+        )
+    )
+    # The closest to the run come first: they are the ones that count when there are copies.
+    rows = rows.sort(
+        pl.col("origin").is_not_null(),
+        pl.col("harness").is_in(VAGUE_HARNESSES),
+        "recomputed",
+        "measured_on",
+        *("source", "file", "row", *_SUBJECT, "score", "stderr", "n_items", "settings", "origin", "cost"),
+        nulls_last=True,
+    ).with_row_index("id")
+    rows = undo_normalisation(rows, settings.chance_normalised)
+    doubt = pl.col("settings").str.json_path_match(f"$.{HELD_OUT}")
+    rows = hold_out(rows, doubt.is_not_null(), "mixed units", doubt)
+    rows = mark_mixed_units(rows, settings.trust_units)
+    if not settings.include_partial:
+        rows = hold_out(rows, pl.col("partial"), "partial", pl.lit("The run covers only part of the benchmark."))
+    rows = hold_out(
+        rows, pl.col("is_system"), "system", pl.lit("The entry runs several models, or does not say which.")
+    )
+    blind = (pl.col("score") == 0) & ~pl.col("modalities").str.contains(pl.col("modality"), literal=True)
+    rows = hold_out(rows, blind, "lacks modality", pl.format("A zero from a model that takes no {} input.", "modality"))
+    return mark_copied_columns(mark_republished(rows)).select(*OBSERVATIONS.schema)
+
+
+def observation_notes(observations: pl.DataFrame, models: pl.DataFrame) -> list[tuple[str, str]]:
+    """By benchmark, what a user should know of the scores that were held out or converted."""
+    notes = []
+    told = pl.col("status").is_in(["mixed units", "partial", "lacks modality"]) | pl.col("note").str.contains(
+        "^The same score as under "
+    )
+    for benchmark, status, note, n in (
+        observations.filter(told).group_by("benchmark", "status", "note").len().iter_rows()
+    ):
+        notes.append((benchmark, f"{counted(n, 'score')} left out of the matrix ({status}). {note}"))
+    converted = (
+        observations.filter(pl.col("note").str.starts_with("Reported as ")).group_by("benchmark", "source").len()
+    )
+    for benchmark, source, n in converted.iter_rows():
+        notes.append((benchmark, f"{counted(n, 'chance-normalised score')} from {source} put back on the raw scale."))
+    twins = (
+        observations.filter(status=COUNTED)
+        .join(models.select("model", "base", "snapshot", "effort"), on="model")
+        .group_by("benchmark", "harness", "base", "snapshot", pl.col("score").round(2))
+        .agg(n=pl.col("model").n_unique(), unknown=(pl.col("effort") == "unknown").any())
+        .filter("unknown", pl.col("n") > 1)
+    )
+    for benchmark, n in twins.group_by("benchmark").len().iter_rows():
+        message = f"{counted(n, 'score')} may be filed twice: under an unknown effort and another name of the model."
+        notes.append((benchmark, f"{message} Both count until an alias joins them."))
+    return sorted(notes)

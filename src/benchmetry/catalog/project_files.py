@@ -1,0 +1,126 @@
+"""The catalogue's CSV files: those shipped in the package, and those with which a project extends them."""
+
+import csv
+import json
+from collections.abc import Mapping
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+
+import polars as pl
+
+from benchmetry.errors import InputError
+from benchmetry.sources.decoding import read_text
+from benchmetry.sources.reading import Document
+from benchmetry.sources.tabular.dates import parse_dates
+from benchmetry.sources.tabular.fields import header_key
+from benchmetry.sources.tabular.frames import text_frame
+from benchmetry.sources.tabular.numbers import as_flag, find_marks, parse_numbers
+from benchmetry.warehouse.schema import Column, Table
+from benchmetry.warehouse.tables.catalog import BENCHMARKS, HARNESSES, MODELS
+
+ALIASES, BENCHMARK_FILE, MODEL_FILE, HARNESS_FILE = "aliases.csv", "benchmarks.csv", "models.csv", "harnesses.csv"
+PROJECT_FILES = (ALIASES, BENCHMARK_FILE, MODEL_FILE, HARNESS_FILE)
+MODALITIES = ("text", "image", "video", "audio")
+KINDS = ("model", "benchmark", "harness", "developer")
+
+
+def _columns(table: Table, names: str) -> tuple[Column, ...]:
+    return tuple(column for name in names.split() for column in table.columns if column.name == name)
+
+
+# Each file's columns. Only those that are `required` must be there.
+_COLUMNS = {
+    ALIASES: (
+        Column("alias", "VARCHAR", "", required=True),
+        Column("name", "VARCHAR", "", required=True),
+        Column("kind", "VARCHAR", "", values=KINDS),
+        Column("source", "VARCHAR", ""),
+    ),
+    BENCHMARK_FILE: (
+        *_columns(BENCHMARKS, "benchmark title chance capability agentic n_items"),
+        Column("unit", "VARCHAR", "", values=("percent", "rating")),
+        Column("higher_is_better", "BOOLEAN", ""),
+        Column("modality", "VARCHAR", "", values=MODALITIES),
+    ),
+    MODEL_FILE: (
+        *_columns(MODELS, "model developer released reasoning open_weights modalities"),
+        Column("is_system", "BOOLEAN", ""),
+    ),
+    HARNESS_FILE: (*_columns(HARNESSES, "harness agentic"), Column("benchmark", "VARCHAR", "")),
+}
+_EXPECTED = {"BOOLEAN": "true or false", "DATE": "a date", "DOUBLE": "a number", "BIGINT": "a whole number above 0"}
+
+
+@cache
+def shipped(name: str) -> tuple[dict[str, str], ...]:
+    content = files("benchmetry.catalog.data").joinpath(name).read_text(encoding="utf-8")
+    return tuple(csv.DictReader(content.splitlines()))
+
+
+def project_file(paths: Mapping[str, Path], name: str) -> pl.DataFrame:
+    """A project's file with typed columns and each row's line in `row`; empty when the project has none.
+
+    In `models.csv`, columns that the catalogue does not know become `attributes`. Elsewhere they are a mistake.
+    """
+    columns = {header_key(column.name): column for column in _COLUMNS[name]}
+    required = [column.name for column in columns.values() if column.required]
+    frame = text_frame(read_text(Document(name, paths[name])) if name in paths else "", name, required=required)
+    headers = {header_key(header): header for header in frame.columns if header != "row"}
+    others = [header for key, header in headers.items() if key not in columns and key not in ("note", "notes")]
+    if others and name != MODEL_FILE:
+        known = ", ".join(column.name for column in columns.values())
+        raise InputError(name, f"the column {others[0]!r} is not known; the columns are {known} and note")
+    blank = pl.Series([None] * frame.height, dtype=pl.String)
+    typed = frame.select(
+        "row",
+        *(
+            _typed(name, column, frame[headers[key]] if key in headers else blank, frame["row"]).alias(column.name)
+            for key, column in columns.items()
+        ),
+    )
+    if name != MODEL_FILE:
+        return typed
+    attributes = [
+        json.dumps(known, ensure_ascii=False) if (known := {key: row[key] for key in others if row[key]}) else None
+        for row in frame.iter_rows(named=True)
+    ]
+    return typed.with_columns(attributes=pl.Series(attributes, dtype=pl.String))
+
+
+def _typed(name: str, column: Column, texts: pl.Series, lines: pl.Series) -> pl.Series:
+    expected = _EXPECTED.get(column.type)
+    if column.type == "BOOLEAN":
+        values = pl.select(as_flag(pl.lit(texts))).to_series()
+    elif column.type == "DATE":
+        values = parse_dates(texts, name)
+    elif column.type == "BIGINT":
+        values = _numbers(texts, name, counts=True)
+        values = _where(values, (values > 0) & (values % 1 == 0)).cast(pl.Int64, strict=False)
+    elif column.type == "DOUBLE":
+        values, expected = _numbers(texts, name), "a percentage from 0 to below 100, such as 25"
+        # One in four written as 0.25 would otherwise pass as a quarter of a point.
+        values = _where(values, (values == 0) | values.is_between(1, 100, "left") | texts.str.contains(r"^0\D\d+ ?%"))
+    elif column.values:
+        values, expected = texts.str.to_lowercase(), f"one of {', '.join(column.values)}"
+        values = _where(values, values.is_in(column.values))
+    elif column.name == "modalities":
+        expected = f"a list of {', '.join(MODALITIES)}"
+        listed = texts.str.to_lowercase().str.extract_all(r"\w+")
+        values = _where(listed.list.join(","), listed.list.eval(pl.element().is_in(MODALITIES)).list.all())
+    else:
+        values = texts
+    for at in (values.is_null() & (texts.is_not_null() | column.required)).arg_true().head(1):
+        cause = f"{column.name} is {texts[at]!r}, but must be {expected}" if texts[at] else f"{column.name} is blank"
+        raise InputError(name, cause, f"line {lines[at]}")
+    return values
+
+
+def _numbers(texts: pl.Series, name: str, *, counts: bool = False) -> pl.Series:
+    if not texts.count():
+        return texts.cast(pl.Float64)
+    return parse_numbers(texts, find_marks(texts, name, counts=counts))["value"]
+
+
+def _where(values: pl.Series, valid: pl.Series) -> pl.Series:
+    return pl.select(pl.when(valid).then(values)).to_series()

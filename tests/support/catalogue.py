@@ -1,0 +1,55 @@
+"""Run the catalogue's stages in memory."""
+
+from functools import cache
+
+import polars as pl
+
+from benchmetry.assets.catalog import build_catalogue, reconcile_runs, resolve_names
+from benchmetry.assets.scores import score_matrix
+from benchmetry.assets.stage import Inputs
+from benchmetry.settings.catalog import CatalogSettings
+from benchmetry.sources.public import PUBLIC_SOURCES
+from benchmetry.sources.reading import Document
+from benchmetry.warehouse.tables import declared_tables
+from support import DATA
+
+
+def catalogue(files=None, settings=None, **given):
+    """Every table by name, and `notes`. An input is a frame or a list of dicts, whose source defaults to `a`."""
+    tables = {}
+    for name, rows in given.items():
+        table = declared_tables()[name]
+        if isinstance(rows, list):
+            rows = pl.DataFrame([{"source": "a", **row} for row in rows], schema=table.schema)
+        tables[name] = table.conform(rows)
+    notes = []
+    for stage in (resolve_names, reconcile_runs, build_catalogue, score_matrix):
+        visible = {table: tables.get(table.name, table.empty()) for table in stage.inputs}
+        paths = {name: path for name, path in (files or {}).items() if name in stage.files}
+        inputs = Inputs(visible.__getitem__, CatalogSettings(**(settings or {})), paths)
+        outputs = stage.compute(inputs)
+        for table in stage.outputs:
+            rows = table.conform(outputs.get(table, table.empty()))
+            assert not table.key or not rows.select(table.key).is_duplicated().any()
+            tables[table.name] = rows.sort(table.key or rows.columns)
+        notes += inputs.notes
+    return {**tables, "notes": notes}
+
+
+@cache
+def public_readings():
+    return {
+        name: source.read(Document(source.file, DATA / "mirror" / name / source.file))
+        for name, source in PUBLIC_SOURCES.items()
+    }
+
+
+def public_tables():
+    readings = public_readings()
+    tables = {table for reading in readings.values() for table in reading.tables}
+    return {
+        table.name: pl.concat(
+            reading.rows(table).with_columns(source=pl.lit(name)) for name, reading in readings.items()
+        )
+        for table in tables
+    }
