@@ -3,14 +3,13 @@
 import polars as pl
 
 from benchmetry.assets.stage import Inputs, Outputs, stage
+from benchmetry.catalog.conventions import VAGUE_HARNESSES
 from benchmetry.comparison.harness import summarise_pairs, summarise_pools, with_item_tests
 from benchmetry.errors import TooLittleData
 from benchmetry.settings.harness import HarnessSettings
 from benchmetry.warehouse.engine import run_sql
 from benchmetry.warehouse.tables.catalog import BENCHMARKS, HARNESSES, OBSERVATIONS, RESPONSES, RUNS
 from benchmetry.warehouse.tables.harness import HARNESS_DELTAS, HARNESS_DISAGREEMENT, HARNESS_POOLS
-
-UNSPECIFIED = "unspecified"
 
 
 @stage(
@@ -21,14 +20,14 @@ UNSPECIFIED = "unspecified"
 )
 def compare_harnesses(inputs: Inputs) -> Outputs:
     """Compare each pair of named harnesses on the models that were measured under both. No estimate takes part."""
-    runs = inputs[RUNS].filter("in_fit", pl.col("harness") != UNSPECIFIED)
+    runs = inputs[RUNS].filter("in_fit", ~pl.col("harness").is_in(VAGUE_HARNESSES))
     runs = runs.filter(pl.col("harness").n_unique().over("benchmark", "model") > 1)
     responses = inputs[RESPONSES] if runs.height else RESPONSES.empty()
     frames = {table.name: inputs[table] for table in (OBSERVATIONS, HARNESSES, BENCHMARKS)} | {
-        "runs": runs,
+        "runs": runs.select("benchmark", "run", "model", "harness"),
         "responses": responses.select("benchmark", "run", "item", "score").join(runs, ["benchmark", "run"], "semi"),
     }
-    deltas = run_sql("harness_deltas", frames, unnamed=UNSPECIFIED)
+    deltas = run_sql("harness_deltas", frames, vague=list(VAGUE_HARNESSES))
     if deltas.is_empty():
         raise TooLittleData("No model was measured on one benchmark under two named harnesses.")
     pairs = summarise_pairs(deltas, inputs.settings.min_models)

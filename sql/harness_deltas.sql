@@ -1,6 +1,7 @@
 -- One row per model and pair of named harnesses on a benchmark.
--- Reads observations, harnesses, benchmarks, runs and responses. $unnamed is the harness of a score whose source
--- does not say: that may be any harness, the other side's included, so it pairs with nothing.
+-- Reads observations, harnesses, benchmarks, and the trusted runs with their responses.
+-- $vague lists the labels of scores whose source
+-- names no harness: that may be any harness, the other side's included, so they pair with nothing.
 WITH sides AS (
     SELECT
         o.benchmark, o.model, o.harness, b.unit,
@@ -13,7 +14,7 @@ WITH sides AS (
     FROM observations o
     JOIN benchmarks b USING (benchmark)
     LEFT JOIN harnesses h USING (benchmark, harness)
-    WHERE o.status = 'counted' AND o.harness <> $unnamed
+    WHERE o.status = 'counted' AND NOT list_contains($vague, o.harness)
     GROUP BY o.benchmark, o.model, o.harness, b.unit, h.agentic, b.agentic, b.n_items
 ),
 noisy_sides AS (
@@ -51,7 +52,6 @@ answers AS (
            count(*) OVER (PARTITION BY benchmark, model, harness) AS attempted
     FROM responses
     JOIN runs USING (benchmark, run)
-    WHERE in_fit
     GROUP BY benchmark, model, harness, item
 ),
 flips AS (

@@ -18,7 +18,7 @@ Z90 = float(ndtri(0.95))
 # A positive rating that spans this ratio, such as a time horizon, grows by factors and is modelled in logs.
 _LOG_RATIO = 20
 # A percent curve's steepest slope on the working scale. Ratings take it too, so that one noise prior suits both.
-_RATING_SLOPE = 0.5
+RATING_SLOPE = 0.5
 
 
 @dataclass(frozen=True)
@@ -55,10 +55,10 @@ class Units:
         share = np.clip(0.5 + self.sign[column] * (score / 100 - 0.5), 0, 1)
         value = np.log(np.maximum(score, self.lowest[column] / 10), out=score.copy(), where=self.logged[column])
         standard = self.sign[column] * (value - self.centre[column]) / self.spread[column]
-        return np.where(self.percent[column], 2 * np.arcsin(np.sqrt(share)), _RATING_SLOPE * standard)
+        return np.where(self.percent[column], 2 * np.arcsin(np.sqrt(share)), RATING_SLOPE * standard)
 
     def decode(self, column: Indices, value: Floats) -> Floats:
-        rating = self.centre[column] + self.sign[column] * self.spread[column] * value / _RATING_SLOPE
+        rating = self.centre[column] + self.sign[column] * self.spread[column] * value / RATING_SLOPE
         np.exp(rating, out=rating, where=self.logged[column])
         return np.where(self.percent[column], 50 + self.sign[column] * (100 * np.sin(value / 2) ** 2 - 50), rating)
 
@@ -67,8 +67,8 @@ class Units:
         floor, percent = self.floor[column], self.percent[column]
         above = expit(np.clip(logit, -25, 25))
         share = floor + (1 - floor) * above
-        value = np.where(percent, 2 * np.arcsin(np.sqrt(share)), _RATING_SLOPE * logit)
-        return value, np.where(percent, above * np.sqrt((1 - floor) * (1 - above) / share), _RATING_SLOPE)
+        value = np.where(percent, 2 * np.arcsin(np.sqrt(share)), RATING_SLOPE * logit)
+        return value, np.where(percent, above * np.sqrt((1 - floor) * (1 - above) / share), RATING_SLOPE)
 
 
 @dataclass(frozen=True)

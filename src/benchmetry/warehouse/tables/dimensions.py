@@ -20,7 +20,7 @@ DIMENSION_FITS = Table(
         _FIT,
         Column("n_dimensions", "BIGINT", "The number tried.", required=True, between=(1, None)),
         Column("chosen", "BOOLEAN", "The other tables describe this number.", required=True),
-        Column("holdout_loss", "DOUBLE", "Held-out log loss per response, or squared error per standardised score."),
+        Column("holdout_loss", "DOUBLE", "Held-out log loss per response, or absolute error per standardised score."),
         Column("gain", "DOUBLE", "How much lower that is than with one dimension fewer."),
         Column("gain_se", "DOUBLE", "The gain's standard error, over models.", between=(0, None)),
         Column("n_models", "BIGINT", "Rows of the fit: models, or models under a harness.", required=True),

@@ -1,0 +1,92 @@
+"""Several abilities at once, from the responses and from the measured scores."""
+
+from functools import partial
+
+import polars as pl
+
+from benchmetry.assets.stage import BANK_TABLES, Inputs, Outputs, stage
+from benchmetry.errors import TooLittleData
+from benchmetry.irt.dimensions.flags import Thresholds
+from benchmetry.irt.dimensions.layout import Layout, join_runs, linked_benchmarks, response_layout, score_layout
+from benchmetry.irt.dimensions.results import analyse, subset_scores
+from benchmetry.irt.dimensions.search import Plan
+from benchmetry.settings.dimensions import DimensionsSettings
+from benchmetry.warehouse.tables.catalog import BENCHMARKS, ITEMS, RESPONSES, RUNS, SCORES
+from benchmetry.warehouse.tables.dimensions import (
+    BENCHMARK_LOADINGS,
+    DIMENSION_FITS,
+    DIMENSION_FLAGS,
+    DIMENSION_PROFILES,
+    DIMENSIONS,
+    ITEM_LOADINGS,
+    SUBSET_SCORES,
+)
+
+_FINDINGS = {
+    DIMENSION_FITS: "fits",
+    DIMENSIONS: "dimensions",
+    DIMENSION_PROFILES: "profiles",
+    ITEM_LOADINGS: "items",
+    BENCHMARK_LOADINGS: "benchmarks",
+    DIMENSION_FLAGS: "flags",
+}
+
+
+@stage(
+    group="irt",
+    inputs=[*BANK_TABLES, SCORES, BENCHMARKS],
+    outputs=[*_FINDINGS, SUBSET_SCORES],
+    settings=DimensionsSettings,
+)
+def find_dimensions(inputs: Inputs) -> Outputs:
+    """Find how many abilities lie behind the responses and the measured scores, and what each benchmark measures."""
+    settings = inputs.settings
+    layouts = _response_layouts(inputs) + _score_layouts(inputs)
+    if not layouts:
+        return {}
+    fit = partial(
+        analyse,
+        plan=Plan(None, settings.max_dimensions, settings.restarts, settings.resamples),
+        purposes=dict(inputs[BENCHMARKS].select("benchmark", "capability").iter_rows()),
+        thresholds=Thresholds(settings.same_construct, settings.tracking, settings.distinct_purposes),
+    )
+    found = inputs.map(fit, layouts)
+    tables = {
+        table: pl.concat(table.conform(getattr(findings, name)) for findings in found)
+        for table, name in _FINDINGS.items()
+    }
+    flagged = inputs[ITEMS].join(tables[DIMENSION_FLAGS], on="benchmark", how="semi")
+    if flagged.height:
+        tables[SUBSET_SCORES] = subset_scores(inputs[RESPONSES], inputs[RUNS], flagged)
+    return tables
+
+
+def _response_layouts(inputs: Inputs) -> list[Layout]:
+    settings, runs = inputs.settings, join_runs(inputs[RUNS].filter("in_fit"))
+    groups = linked_benchmarks(runs, settings.min_models) if runs.height else []
+    for benchmark in sorted(set(runs["benchmark"]).difference(*groups)):
+        inputs.note(f"Dimensions need the responses of {settings.min_models} models.", benchmark)
+    layouts = []
+    for group in groups:
+        together = runs.filter(pl.col("benchmark").is_in(group))
+        try:
+            layouts.append(response_layout(together, inputs[RESPONSES], inputs[ITEMS], settings.max_cells))
+        except TooLittleData as reason:
+            inputs.note(str(reason), group[0])
+        else:
+            if len(groups) > 1 and len(group) == 1:
+                inputs.note(f"Fitted apart: it shares under {settings.min_models} models with each other bank.", *group)
+    return layouts
+
+
+def _score_layouts(inputs: Inputs) -> list[Layout]:
+    settings = inputs.settings
+    try:
+        layout = score_layout(inputs[SCORES], inputs[BENCHMARKS], settings.composites, settings.min_models)
+    except TooLittleData as reason:
+        inputs.note(str(reason))
+        return []
+    for composite, parts in settings.composites.items():
+        if absent := sorted(set(parts).difference(layout.columns["benchmark"])):
+            inputs.note(f"These parts are unknown or have too few scores: {', '.join(absent)}.", composite)
+    return [layout]

@@ -1,0 +1,165 @@
+"""The factor model logit[i, j] = loadings_j . ability_i + intercept_j, by variational EM.
+
+Abilities are standard normal. The columns' loadings and intercepts share one normal prior, which is learned, so a
+dimension that the data does not support fades away. Both sides keep a normal posterior and take Newton steps in turn
+(Opper and Archambeau, 2009). With few models it is the columns' uncertainty that stops noise from becoming a dimension.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from benchmetry.irt.dimensions.likelihoods import Grid, Pull, Responses
+from benchmetry.irt.overall.matrix import Floats
+
+_PRIOR_COUNT, _PRIOR_LOADING_SD, _PRIOR_INTERCEPT_SD = 4, 0.5, 2.0
+_WARM_UP, _MAX_STEPS = 3, 80
+_MEMORY = 0.35
+TOLERANCE = 4e-3
+
+
+@dataclass
+class Factors:
+    """Posterior means and covariances, unrotated. A row of `terms` is a column's loadings, then its intercept."""
+
+    ability: Floats
+    ability_covariance: Floats
+    terms: Floats
+    term_covariance: Floats
+    prior_mean: Floats
+    prior_precision: Floats
+    noise: Floats | None = None
+    converged: bool = False
+
+    @property
+    def loadings(self) -> Floats:
+        return self.terms[:, :-1]
+
+    def logits(self) -> tuple[Grid, Grid]:
+        """Each cell's mean and variance."""
+        inputs, inputs_squared = self._inputs()
+        left = np.hstack([_flat(inputs_squared), _flat(self.ability_covariance)])
+        right = np.hstack([_flat(self.term_covariance), _flat(_outer(self.loadings))])
+        return _single(inputs) @ _single(self.terms).T, left @ right.T
+
+    def pull(self, data: Responses) -> Pull:
+        return data.pull(*self.logits(), self.noise)
+
+    def _inputs(self) -> tuple[Floats, Floats]:
+        """Each row's abilities followed by 1, and their expected outer product."""
+        inputs = np.hstack([self.ability, np.ones((len(self.ability), 1))])
+        squared = _outer(inputs)
+        squared[:, :-1, :-1] += self.ability_covariance
+        return inputs, squared
+
+    def step_columns(self, data: Responses) -> None:
+        force, weight, self.noise = self.pull(data)
+        inputs, inputs_squared = self._inputs()
+        gradient = force.T @ _single(inputs) - (self.terms - self.prior_mean) @ self.prior_precision
+        gradient[:, :-1] -= np.matvec(_summed(weight.T, self.ability_covariance), self.loadings)
+        covariance = np.linalg.inv(_summed(weight.T, inputs_squared) + self.prior_precision)
+        self.terms = self.terms + _bounded(np.matvec(covariance, gradient))
+        # Undamped, the mean and variance of an item that nobody solves chase each other for ever.
+        self.term_covariance = covariance + _MEMORY * (self.term_covariance - covariance)
+
+    def step_rows(self, data: Responses) -> None:
+        force, weight, self.noise = self.pull(data)
+        blur = _summed(weight, self.term_covariance)[:, :-1]
+        gradient = force @ _single(self.loadings) - np.matvec(blur, self._inputs()[0]) - self.ability
+        precision = _summed(weight, _outer(self.loadings)) + blur[:, :, :-1] + np.eye(self.ability.shape[1])
+        self.ability_covariance = np.linalg.inv(precision)
+        self.ability = self.ability + _bounded(np.matvec(self.ability_covariance, gradient))
+
+    def standardise(self, *, with_uncertainty: bool) -> None:
+        """Give the abilities mean 0 and unit covariance without changing any logit, which speeds EM up greatly."""
+        centre = self.ability.mean(axis=0)
+        centred = self.ability - centre
+        covariance = centred.T @ centred / len(centred) + with_uncertainty * self.ability_covariance.mean(axis=0)
+        values, vectors = np.linalg.eigh(covariance)
+        root = np.sqrt(np.maximum(values, 1e-4))
+        shrink = vectors / root @ vectors.T
+        change = np.eye(len(centre) + 1)
+        change[:-1, :-1], change[-1, :-1] = vectors * root @ vectors.T, centre
+        self.ability, self.ability_covariance = centred @ shrink, _transformed(self.ability_covariance, shrink)
+        self.terms, self.term_covariance = self.terms @ change.T, _transformed(self.term_covariance, change)
+
+    def learn_prior(self) -> None:
+        self.prior_mean = self.terms.mean(axis=0)
+        centred = self.terms - self.prior_mean
+        scatter = centred.T @ centred + self.term_covariance.sum(axis=0)
+        scatter += _PRIOR_COUNT * _first_prior(self.ability.shape[1])
+        self.prior_precision = np.linalg.inv(scatter / (len(centred) + _PRIOR_COUNT))
+
+
+def fit_factors(data: Responses, start: Floats, tolerance: float = TOLERANCE) -> Factors:
+    """Fit from these abilities, until a step moves them by less than `tolerance` (root mean square)."""
+    (n_rows, size), n_columns = start.shape, data.values.shape[1]
+    terms = np.zeros((n_columns, size + 1))
+    terms[:, -1] = data.first_intercepts()
+    factors = Factors(
+        start,
+        np.zeros((n_rows, size, size)),
+        terms,
+        np.zeros((n_columns, size + 1, size + 1)),
+        terms.mean(axis=0),
+        np.linalg.inv(4 * _first_prior(size)),
+    )
+    factors.step_columns(data)
+    for number in range(_MAX_STEPS):
+        before = factors.ability
+        factors.step_columns(data)
+        factors.step_rows(data)
+        # At first every dimension is kept at full size, so that a poor start cannot fade before it finds its feet.
+        factors.standardise(with_uncertainty=number >= _WARM_UP)
+        if number >= _WARM_UP - 1:
+            factors.learn_prior()
+        if number > _WARM_UP and np.sqrt(np.mean((factors.ability - before) ** 2)) < tolerance:
+            factors.converged = True
+            break
+    return factors
+
+
+def grow(data: Responses, factors: Factors | None, tolerance: float = TOLERANCE) -> Factors:
+    """A fit with one more dimension, started from the leading pattern in the residuals."""
+    if factors is None:
+        known = np.empty((len(data.values), 0))
+        mean = np.tile(_single(data.first_intercepts()), (len(known), 1))
+        force, weight, _ = data.pull(mean, np.zeros_like(mean), None)
+    else:
+        known, (force, weight, _) = factors.ability, factors.pull(data)
+    force /= np.sqrt(weight.sum(axis=0) + 1)
+    pattern = _single(np.random.default_rng(0).standard_normal((len(known), 4)))
+    for _step in range(8):
+        pattern = np.linalg.qr(force @ (force.T @ pattern))[0]
+    leading = pattern @ np.linalg.eigh((seen := force.T @ pattern).T @ seen)[1][:, -1]
+    return fit_factors(data, np.column_stack([known, leading * np.sqrt(len(known))]), tolerance)
+
+
+def _first_prior(size: int) -> Floats:
+    return np.diag([_PRIOR_LOADING_SD] * size + [_PRIOR_INTERCEPT_SD]) ** 2
+
+
+def _single(values: Floats) -> Grid:
+    return values.astype(np.float32)
+
+
+def _flat(matrices: Floats) -> Grid:
+    return _single(matrices.reshape(len(matrices), -1))
+
+
+def _outer(vectors: Floats) -> Floats:
+    return vectors[:, :, None] * vectors[:, None, :]
+
+
+def _summed(weight: Grid, matrices: Floats) -> Floats:
+    """For each row of `weight`, the weighted sum of the matrices."""
+    return (weight @ _flat(matrices)).reshape(-1, *matrices.shape[1:]).astype(float)
+
+
+def _transformed(covariances: Floats, change: Floats) -> Floats:
+    return (covariances.reshape(len(covariances), -1) @ np.kron(change, change).T).reshape(covariances.shape)
+
+
+def _bounded(step: Floats) -> Floats:
+    """A Newton step on the flat part of a curve can overshoot without limit."""
+    return step / np.maximum(np.sqrt(np.vecdot(step, step)), 1)[:, None]

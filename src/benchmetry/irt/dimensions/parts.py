@@ -1,0 +1,61 @@
+"""What each benchmark and subset measures, as a whole."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from scipy.sparse import csr_array
+
+from benchmetry.irt.dimensions.layout import Layout
+from benchmetry.irt.dimensions.search import Rotated
+from benchmetry.irt.overall.matrix import Floats, Indices
+
+
+@dataclass(frozen=True)
+class Parts:
+    """`names` has benchmark, subset and n_items. `loadings` are unrotated, so angles between them are meaningful."""
+
+    names: pl.DataFrame
+    membership: csr_array
+    loadings: Floats
+    covariance: Floats
+    n_models: Indices
+
+    @classmethod
+    def of(cls, layout: Layout, fit: Rotated) -> "Parts":
+        """Each part's mean loadings, freed from the pull of the prior that all columns share.
+
+        That pull would make subsets look alike. For n columns with mean posterior b and mean posterior covariance S,
+        under a prior with mean m and precision P, the part's own mean is m + C nP (b - m), with covariance
+        C = inv(n (P - PSP) + P).
+        """
+        names = layout.members.group_by("benchmark", "subset").len("n_items").sort("benchmark", "subset")
+        members = layout.members.join(names.with_row_index("part"), on=("benchmark", "subset"), nulls_equal=True)
+        factors, count = fit.factors, names["n_items"].to_numpy()
+        cells = members["part"].to_numpy(), members["column"].to_numpy()
+        membership = csr_array((np.ones(members.height, np.float32), cells), (names.height, len(factors.terms)))
+        prior = factors.prior_precision
+        blur = (membership @ factors.term_covariance.reshape(len(factors.terms), -1)).reshape(-1, *prior.shape)
+        evidence = count[:, None, None] * prior - prior @ blur @ prior
+        # The prior moves a little after the columns' last step, which can leave this slightly short of definite.
+        values, vectors = np.linalg.eigh(evidence)
+        covariance = np.linalg.inv(vectors * np.maximum(values, 0)[:, None, :] @ vectors.mT + prior)
+        mean = factors.prior_mean + np.matvec(covariance, membership @ (factors.terms - factors.prior_mean) @ prior)
+        n_models = np.count_nonzero(membership @ layout.data.observed.T, axis=1)
+        return cls(names, membership, mean[:, :-1], covariance[:, :-1, :-1], n_models)
+
+    @property
+    def directions(self) -> Floats:
+        return self.loadings / np.maximum(np.linalg.norm(self.loadings, axis=1, keepdims=True), 1e-12)
+
+    def standings(self, fit: Rotated) -> tuple[Floats, Floats]:
+        """Parts x models: where a part's own results alone put each model along it, and how reliably (0 to 1).
+
+        Unlike raw scores, these compare between benchmarks that were taken by different models.
+        """
+        cells = self.membership.tocoo()
+        along = np.vecdot(fit.factors.loadings[cells.col], self.directions[cells.row]).astype(np.float32)
+        slopes = csr_array((along, cells.coords), cells.shape)
+        force, information = slopes @ fit.pull.force.T, slopes.power(2) @ fit.pull.weight.T
+        standing = self.directions @ fit.factors.ability.T + force / np.where(information > 0, information, np.nan)
+        return standing, information / (1 + information)

@@ -1,0 +1,129 @@
+"""One fit of several dimensions, as tables."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from benchmetry.irt.dimensions.flags import Flag, Thresholds, against_purpose, mixed_subsets
+from benchmetry.irt.dimensions.layout import Layout
+from benchmetry.irt.dimensions.parts import Parts
+from benchmetry.irt.dimensions.rotation import rotated_loadings
+from benchmetry.irt.dimensions.search import STABLE, Plan, Solution, solve
+from benchmetry.irt.overall.matrix import Z90, Floats
+
+_LABEL_NAMES, _LABEL_ITEMS = 3, 5
+
+
+@dataclass(frozen=True)
+class Findings:
+    """Frames in the shape of the dimension tables. `items` is empty for a fit of scores."""
+
+    fits: pl.DataFrame
+    dimensions: pl.DataFrame
+    profiles: pl.DataFrame
+    items: pl.DataFrame
+    benchmarks: pl.DataFrame
+    flags: pl.DataFrame
+
+
+def analyse(layout: Layout, plan: Plan, purposes: Mapping[str, str | None], thresholds: Thresholds) -> Findings:
+    """Fit the layout. Its benchmarks, subsets and their `purposes` are looked at only afterwards."""
+    solution = solve(layout.data, plan, layout.strata)
+    fit, of_items = solution.fit, "item" in layout.columns
+    parts = Parts.of(layout, fit)
+
+    discrimination = rotated_loadings(parts.loadings, fit.axes)
+    if not of_items:
+        discrimination /= (parts.membership @ fit.size / parts.names["n_items"].to_numpy())[:, None]
+    share = discrimination**2 / np.maximum(np.sum(discrimination**2, axis=1, keepdims=True), 1e-300)
+    benchmarks = _long(parts.names, discrimination=discrimination, share=share)
+    items = pl.DataFrame()
+    if of_items:
+        items = _long(layout.columns.with_columns(intercept=fit.factors.terms[:, -1]), loading=fit.loadings)
+    flags = [
+        *mixed_subsets(parts, thresholds.same_construct),
+        *against_purpose(layout, fit, parts, purposes, thresholds),
+    ]
+    fits = solution.holdout.with_columns(
+        n_models=layout.rows.height,
+        n_benchmarks=layout.columns["benchmark"].n_unique(),
+        n_items=layout.columns.height if of_items else None,
+        caution=pl.when("chosen").then(pl.lit(" ".join(solution.warnings + layout.warnings) or None, pl.String)),
+    )
+    frames = (
+        fits,
+        _dimensions(solution).with_columns(label=_labels(benchmarks, items)),
+        _long(layout.rows, ability=fit.ability, ability_se=fit.ability_se),
+        items,
+        benchmarks if of_items else benchmarks.drop("n_items"),
+        pl.DataFrame(flags, Flag._fields, orient="row"),
+    )
+    return Findings(*(frame.with_columns(fit=pl.lit(layout.name)) if frame.height else frame for frame in frames))
+
+
+def subset_scores(responses: pl.DataFrame, runs: pl.DataFrame, items: pl.DataFrame) -> pl.DataFrame:
+    """Each fitted run's percent score per subset, with the 90% interval of Wilson (1927) over the items."""
+    items = items.drop_nulls("subset").filter(pl.col("subset").n_unique().over("benchmark") > 1)
+    share, count = pl.col("score"), pl.col("n_items")
+    middle = (count * share + Z90**2 / 2) / (count + Z90**2)
+    half = Z90 * (count * share * (1 - share) + Z90**2 / 4).sqrt() / (count + Z90**2)
+    return (
+        responses.lazy()
+        .drop_nulls("score")
+        .join(items.lazy().select("benchmark", "item", "subset"), on=("benchmark", "item"))
+        .group_by("benchmark", "subset", "run")
+        # Whole numbers add up the same in any order.
+        .agg(score=(share * 2**32).round().cast(pl.Int64).sum() / 2**32 / pl.len(), n_items=pl.len())
+        .join(runs.lazy().filter("in_fit").select("benchmark", "run", "model", "harness"), on=("benchmark", "run"))
+        .with_columns(score=100 * share, lo=100 * (middle - half).clip(0, 1), hi=100 * (middle + half).clip(0, 1))
+        .sort("benchmark", "subset", "run")
+        .collect(engine="streaming")
+    )
+
+
+def _long(names: pl.DataFrame, **values: Floats) -> pl.DataFrame:
+    """One row per name and dimension."""
+    size = next(iter(values.values())).shape[1]
+    return names[np.repeat(np.arange(names.height), size)].with_columns(
+        dimension=np.tile(np.arange(1, size + 1), names.height), **{key: array.ravel() for key, array in values.items()}
+    )
+
+
+def _dimensions(solution: Solution) -> pl.DataFrame:
+    fit = solution.fit
+    squares = np.sum(fit.standardised**2, axis=0)
+    general = np.mean(fit.factors.loadings / fit.size[:, None], axis=0)
+    frame = pl.DataFrame(
+        {
+            "dimension": np.arange(1, len(squares) + 1),
+            "share": squares / max(squares.sum(), 1e-300),
+            "general_correlation": np.clip(general @ fit.axes / max(np.linalg.norm(general), 1e-300), -1, 1),
+            "restart_stability": solution.restart_stability,
+            "resample_stability": solution.resample_stability,
+        },
+        nan_to_null=True,
+    )
+    return frame.with_columns(stable=pl.min_horizontal("restart_stability", "resample_stability") >= STABLE)
+
+
+def _labels(benchmarks: pl.DataFrame, items: pl.DataFrame) -> pl.Series:
+    """Per dimension, the finest named parts that lean on it most; single items if the fit has only one part."""
+    named = benchmarks.filter(pl.col("subset").is_not_null() & (pl.col("n_items") >= _LABEL_ITEMS))
+    named = pl.concat([named, benchmarks.filter(pl.col("subset").is_null()).join(named, on="benchmark", how="anti")])
+    named = named.select(
+        "dimension",
+        name=pl.concat_str("benchmark", "subset", separator="/", ignore_nulls=True),
+        lean=pl.col("discrimination") * pl.col("share"),
+    )
+    if named["name"].n_unique() == 1 and named.height > 1:
+        named = items.select("dimension", name=pl.format("item {}", "item"), lean="loading")
+    lean = pl.col("lean")
+    return (
+        named.filter(lean.abs() >= lean.abs().max().over("dimension") / 2)
+        .sort("dimension", -lean.abs(), "name")
+        .with_columns(pl.when(lean < 0).then(pl.format("{} (reversed)", "name")).otherwise("name").alias("name"))
+        .group_by("dimension", maintain_order=True)
+        .agg(pl.col("name").head(_LABEL_NAMES).str.join(", "))["name"]
+    )

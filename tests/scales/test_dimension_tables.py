@@ -1,0 +1,163 @@
+import numpy as np
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+from scipy import stats
+
+from benchmetry.assets.dimensions import find_dimensions
+from benchmetry.irt.dimensions.layout import join_runs
+from benchmetry.warehouse.tables.catalog import BENCHMARKS, RESPONSES, RUNS
+from support.scales import abilities, answers, bank_frames, percent_scores, run_stage, score_frames, shuffled
+
+
+def found(frames, **settings):
+    return run_stage(find_dimensions, frames, **{"restarts": 0, "resamples": 0} | settings)
+
+
+def flags(tables):
+    return tables["dimension_flags"].select("benchmark", "flag").rows()
+
+
+def chosen(tables):
+    return dict(tables["dimension_fits"].filter("chosen").select("fit", "n_dimensions").rows())
+
+
+@pytest.fixture(scope="module")
+def safety_world():
+    random = np.random.default_rng(0)
+    reasoning, safety = abilities(random, 90, 2, correlation=0.1).T
+    parts = {
+        ("logic", "easy"): answers(random, reasoning, 30, easiness=1),
+        ("logic", "hard"): answers(random, reasoning, 30, easiness=-1),
+        ("refusal", None): answers(random, safety, 50),
+        ("bias", "ambiguous"): answers(random, safety, 30),
+        ("bias", "clear"): answers(random, reasoning, 20),
+        ("washed", None): answers(random, reasoning, 50),
+        ("hazard", None): answers(random, -reasoning, 50),
+    }
+    purposes = {"logic": "reasoning"} | dict.fromkeys(["refusal", "washed", "hazard"], "safety")
+    frames = bank_frames(parts, purposes)
+    return frames, parts, found(frames, restarts=1, resamples=2)[0]
+
+
+def test_both_kinds_of_flag_are_raised_and_sound_benchmarks_are_spared(safety_world):
+    tables = safety_world[2]
+    assert chosen(tables) == {"items: bias": 2}
+    assert flags(tables) == [("bias", "mixed_subsets"), ("hazard", "opposes_other"), ("washed", "tracks_other")]
+    assert tables["dimension_flags"]["correlation"].to_list() == pytest.approx([0.1, -0.95, 0.95], abs=0.2)
+    assert tables["dimensions"]["stable"].to_list() == [True, True]
+    assert set(tables["dimensions"]["label"][1].split(", ")) == {"refusal", "bias/ambiguous"}
+
+
+def test_subsets_have_their_own_discriminations_and_scores(safety_world):
+    _, parts, tables = safety_world
+    bias = tables["benchmark_loadings"].filter(benchmark="bias").drop_nulls("subset")
+    assert bias["discrimination"].to_list() == pytest.approx([0, 1.45, 1.45, 0], abs=0.3)
+    scores = tables["subset_scores"]
+    assert set(scores["benchmark"]) == {"bias"}
+    clear = scores.filter(subset="clear")
+    assert clear["score"].to_numpy() == pytest.approx(100 * parts["bias", "clear"].mean(axis=1))
+    wilson = stats.binomtest(int(parts["bias", "clear"][0].sum()), 20).proportion_ci(0.9, "wilson")
+    assert clear.select("lo", "hi").row(0) == pytest.approx((100 * wilson.low, 100 * wilson.high))
+
+
+def test_row_order_and_declared_purposes_do_not_reach_the_fit(safety_world):
+    frames, _, tables = safety_world
+    undeclared = shuffled(frames) | {BENCHMARKS: frames[BENCHMARKS].drop("capability")}
+    again, _ = found(undeclared, restarts=1, resamples=2)
+    assert flags(again) == [("bias", "mixed_subsets")]
+    for name in set(tables) - {"dimension_flags"}:
+        assert_frame_equal(again[name], tables[name], check_exact=True)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_one_ability_raises_no_flag_despite_guessing_and_uneven_difficulty(seed):
+    random = np.random.default_rng(seed)
+    ability = random.standard_normal(100)
+    parts = {
+        (name, f"level{level}"): answers(random, ability, 25, easiness=1.5 * level, guessing=0.25 * (seed % 2))
+        for name in ("code", "sums", "proofs")
+        for level in (-1, 0, 1)
+    }
+    tables, _ = found(bank_frames(parts, {"code": "coding", "sums": "math", "proofs": "math"}))
+    assert (chosen(tables), flags(tables)) == ({"items: code": 1}, [])
+
+
+def test_runs_join_by_harness_or_by_model_where_that_is_unambiguous():
+    listed = [
+        *[("x", "solo", "shell"), ("y", "solo", "chat")],
+        *[("x", "busy", "shell"), ("x", "busy", "chat"), ("y", "busy", "chat"), ("z", "busy", "web")],
+    ]
+    runs = pl.DataFrame(listed, ["benchmark", "model", "harness"], orient="row").with_row_index("run")
+    assert sorted(join_runs(runs).group_by("row").agg(pl.col("run").sort())["run"].to_list()) == [
+        [0, 1],
+        [2],
+        [3, 4],
+        [5],
+    ]
+
+
+def test_benchmarks_without_shared_models_are_fitted_apart_and_small_ones_explained():
+    random = np.random.default_rng(0)
+    parts = {(name, None): answers(random, random.standard_normal(70), 30) for name in ("early", "late", "small")}
+    parts["early", None][40:] = parts["late", None][:30] = parts["small", None][8:] = np.nan
+    frames = bank_frames(parts)
+    frames[RUNS] = frames[RUNS].with_columns(in_fit=pl.col("run") != "m0069")
+    tables, notes = found(frames)
+    assert tables["dimension_fits"].filter("chosen").select("fit", "n_models").rows() == [
+        ("items: early", 40),
+        ("items: late", 39),
+    ]
+    assert sum("Fitted apart" in note for note in notes) == 2
+    assert "Dimensions need the responses of 20 models." in notes
+
+
+def test_repeated_runs_are_one_row_and_the_work_is_bounded():
+    random = np.random.default_rng(0)
+    frames = bank_frames({("big", None): answers(random, random.standard_normal(50), 300)})
+    for table in (RUNS, RESPONSES):
+        frames[table] = pl.concat([frames[table], frames[table].with_columns(run=pl.col("run") + " again")])
+    fit = found(frames, max_cells=10_000)[0]["dimension_fits"].row(0, named=True)
+    assert (fit["n_models"], fit["n_items"]) == (50, 200)
+    assert "200 of the 300 items" in fit["caution"]
+
+
+def test_too_little_data_gives_empty_tables_and_a_reason():
+    unscored = bank_frames({("exam", None): np.ones((30, 5))})
+    unscored[RESPONSES] = unscored[RESPONSES].with_columns(score=None)
+    for frames in ({}, unscored, score_frames(np.full((30, 3), 50.0), dict.fromkeys("abc"))):
+        tables, notes = found(frames)
+        assert all(frame.is_empty() for frame in tables.values())
+        assert notes
+
+
+@pytest.mark.parametrize("size", [1, 2, 3])
+@pytest.mark.parametrize("seed", range(2))
+def test_scores_show_their_dimensions_despite_floors_ceilings_and_gaps(size, seed):
+    random = np.random.default_rng(seed)
+    truth = abilities(random, 100, size, correlation=0.5)
+    scores = percent_scores(random, np.tile(truth, 18 // size), steepness=1.5)
+    scores[random.random(scores.shape) < 0.3] = np.nan
+    tables, _ = found(score_frames(scores, {f"b{number:02d}": f"c{number % size}" for number in range(18)}))
+    assert (chosen(tables), flags(tables)) == ({"scores": size}, [])
+    profiles = tables["dimension_profiles"]["ability"].to_numpy().reshape(100, size)
+    assert np.corrcoef(truth.T, profiles.T)[:size, size:].max(axis=1).min() > 0.95
+
+
+def test_scores_are_flagged_too():
+    random = np.random.default_rng(0)
+    math, prose, safety = abilities(random, 80, 3, correlation=0.2).T
+    columns = {f"math{number}": ("math", math) for number in range(4)}
+    columns |= {f"prose{number}": ("prose", prose) for number in range(4)}
+    columns |= {f"safe{number}": ("safety", safety) for number in range(3)}
+    columns |= {"misfiled": ("math", prose), "washed": ("safety", math), "hazard": ("safety", -math)}
+    scores = percent_scores(random, np.column_stack([skill for _, skill in columns.values()]))
+    frames = score_frames(scores, {name: purpose for name, (purpose, _) in columns.items()})
+    tables, notes = found(frames, composites={"suite": ["math0", "safe0", "typo"], "sums": ["math1", "math2"]})
+    assert flags(tables) == [
+        ("hazard", "opposes_other"),
+        ("misfiled", "tracks_other"),
+        ("suite", "mixed_subsets"),
+        ("washed", "tracks_other"),
+    ]
+    assert notes == ["These parts are unknown or have too few scores: typo."]

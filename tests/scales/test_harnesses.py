@@ -1,0 +1,143 @@
+import numpy as np
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+from scipy import stats
+
+from benchmetry.assets.harness import compare_harnesses
+from benchmetry.catalog.conventions import VAGUE_HARNESSES
+from benchmetry.comparison.harness import rank_agreement
+from benchmetry.errors import TooLittleData
+from benchmetry.warehouse.tables.catalog import BENCHMARKS, HARNESSES, OBSERVATIONS, RESPONSES, RUNS
+from support.scales import benchmark_frame, long_frame, model_names, run_stage, shuffled
+
+
+def observed(harness, scores, benchmark="exam", **columns):
+    frame = pl.DataFrame({"model": model_names(len(scores)), "score": np.array(scores, float)})
+    values = {"benchmark": benchmark, "harness": harness, "unit": "percent", "status": "counted", "source": "s"}
+    return frame.with_columns(**{name: pl.lit(value) for name, value in (values | columns).items()})
+
+
+def world(*sides, agentic=None):
+    observations = pl.concat(sides, how="diagonal_relaxed")
+    harnesses = observations.select("benchmark", "harness").unique()
+    return {
+        OBSERVATIONS: observations,
+        HARNESSES: harnesses.with_columns(
+            n_models=1,
+            agentic=pl.Series([(agentic or {}).get(name) for name in harnesses["harness"]], dtype=pl.Boolean),
+        ),
+        BENCHMARKS: benchmark_frame(dict.fromkeys(observations["benchmark"]))
+        .drop("unit")
+        .join(observations.select("benchmark", "unit").unique(), on="benchmark"),
+    }
+
+
+def pair(frames):
+    return run_stage(compare_harnesses, frames)[0]["harness_disagreement"].row(named=True)
+
+
+def test_the_summary_matches_scipy():
+    a, b = np.array([50, 61, 70, 42, 55, 80, 33, 64.0]), np.array([45, 63, 58, 42, 49, 60, 30, 66.0])
+    found = pair(world(observed("a", a), observed("b", b)))
+    assert found["mean_delta"] == pytest.approx(5.25)
+    assert (found["mean_delta_lo"], found["mean_delta_hi"]) == pytest.approx(
+        stats.ttest_rel(a, b).confidence_interval(0.9)
+    )
+    assert (found["mean_abs_delta_lo"], found["mean_abs_delta_hi"]) == pytest.approx(
+        stats.ttest_1samp(abs(a - b), 0).confidence_interval(0.9)
+    )
+    assert (found["n_a_higher"], found["n_b_higher"]) == (5, 2)
+    assert found["sign_p"] == pytest.approx(stats.binomtest(5, 7).pvalue)
+    assert found["kendall_tau"] == pytest.approx(stats.kendalltau(a, b).statistic)
+    assert (found["rank_flips"], found["model_pairs"]) == (5, 28)
+    assert (found["item_set"], found["noise_share"], found["item_flips"]) == ("unknown", None, None)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_tau_with_ties_matches_scipy(seed):
+    a, b = np.random.default_rng(seed).integers(5, size=(2, 15)).astype(float)
+    assert rank_agreement(a, b)[0] == pytest.approx(stats.kendalltau(a, b).statistic)
+
+
+@pytest.mark.parametrize("label", VAGUE_HARNESSES)
+def test_a_score_that_names_no_harness_pairs_with_nothing(label):
+    with pytest.raises(TooLittleData, match="two named harnesses"):
+        pair(world(observed("a", [1, 2, 3]), observed(label, [4, 5, 6])))
+
+
+def test_no_observations_give_a_reason():
+    with pytest.raises(TooLittleData):
+        pair({})
+
+
+def test_repeats_give_their_median_and_uncounted_scores_nothing():
+    repeats = [observed("a", [score]) for score in (10, 20, 90)]
+    found = pair(world(*repeats, observed("a", [99], status="republished"), observed("b", [15])))
+    assert (found["mean_delta"], found["mean_delta_lo"], found["kendall_tau"]) == (5, None, None)
+    assert (found["small_overlap"], found["sign_q"]) == (True, None)
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "expected"),
+    [
+        ({"item_set": "v1"}, {"item_set": "v1"}, "same"),
+        ({"item_set": "v1"}, {"item_set": "v2"}, "different"),
+        ({"n_items": 500}, {"n_items": 477}, "different"),
+        ({"n_items": 500}, {"n_items": 500}, "unknown"),
+        ({"item_set": "v1"}, {}, "unknown"),
+    ],
+)
+def test_only_a_named_item_set_is_known_to_be_the_same(a, b, expected):
+    assert pair(world(observed("a", [1, 2], **a), observed("b", [2, 3], **b)))["item_set"] == expected
+
+
+@pytest.mark.parametrize(("gap", "low", "high"), [(0, 0.9, 1), (0.2, 0.15, 0.23)])
+def test_noise_explains_a_gap_only_when_the_harnesses_agree(gap, low, high):
+    random = np.random.default_rng(0)
+    truth = random.uniform(0.3, 0.6, 400)
+    a, b = (
+        observed(name, random.binomial(200, truth + shift) / 2, n_items=200) for name, shift in [("a", gap), ("b", 0)]
+    )
+    assert low <= pair(world(a, b))["noise_share"] <= high
+
+
+def test_pools_weigh_benchmarks_evenly_and_leave_out_small_overlaps_and_ratings():
+    base = np.arange(10.0, 70, 10)
+    frames = world(
+        *(observed("plain", base), observed("tools", base + 10)),
+        *(observed("plain", base[:5], "quiz"), observed("tools", base[:5] + 20, "quiz")),
+        *(observed("plain", base[:4], "few"), observed("tools", base[:4] + 45, "few")),
+        *(observed("plain", base, "elo", unit="rating"), observed("tools", base + 300, "elo", unit="rating")),
+        *(observed("agent", base[::-1], "shell"), observed("tools", base, "shell")),
+        agentic={"plain": False, "tools": True, "agent": True},
+    )
+    tables, _ = run_stage(compare_harnesses, frames)
+    agentic, mixed = tables["harness_pools"].rows(named=True)
+    assert (mixed["pool"], mixed["n_benchmarks"], mixed["n_models"]) == ("tools against none", 2, 6)
+    assert (mixed["mean_abs_delta"], mixed["tool_gain"], mixed["flip_share"]) == (15, 15, 0)
+    assert (agentic["kendall_tau"], agentic["flip_share"], agentic["tool_gain"]) == (-1, 1, None)
+    assert agentic["mean_abs_delta_lo"] < 30 < agentic["mean_abs_delta_hi"]
+    assert tables["harness_disagreement"].filter("small_overlap")["benchmark"].to_list() == ["few"]
+    for name, frame in run_stage(compare_harnesses, shuffled(frames))[0].items():
+        assert_frame_equal(frame, tables[name], check_exact=True)
+
+
+def test_items_that_flip_are_counted_where_both_sides_are_scored_and_trusted():
+    sides = {"a": [[1, 1, 1, 1, 0, 1], [1, 0, 0, 0, 0, 0]], "b": [[0, 0, 0, 1, 1, np.nan], [0, 1, 1, 1, 1, 1]]}
+    responses = pl.concat(
+        long_frame(np.array(values, float), "item", "uvwxyz").with_columns(harness=pl.lit(harness))
+        for harness, values in sides.items()
+    ).with_columns(benchmark=pl.lit("exam"), run=pl.col("harness") + pl.col("model"))
+    runs = responses.select("benchmark", "run", "model", "harness").unique()
+    frames = world(observed("a", [83, 17]), observed("b", [40, 83])) | {
+        RESPONSES: responses.drop("model", "harness").with_columns(trials=1, errors=0, status=pl.lit("scored")),
+        RUNS: runs.with_columns(source=pl.lit("s"), in_fit=pl.col("run") != "bm0001"),
+    }
+    tables, notes = run_stage(compare_harnesses, frames)
+    trusted, held_out = tables["harness_deltas"].rows(named=True)
+    assert (trusted["items_compared"], trusted["items_a_higher"], trusted["items_b_higher"]) == (5, 3, 1)
+    assert (trusted["item_set"], trusted["items_p"]) == ("different", pytest.approx(stats.binomtest(3, 4).pvalue))
+    assert (held_out["items_compared"], held_out["items_p"]) == (None, None)
+    assert tables["harness_disagreement"].select("items_compared", "item_flips").row() == (5, 4)
+    assert "nothing is pooled" in notes[0]

@@ -1,0 +1,231 @@
+import numpy as np
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+from pydantic import ValidationError
+from scipy import stats
+from scipy.special import expit
+
+from benchmetry.assets.overall import fit_score_matrix
+from benchmetry.errors import TooLittleData
+from benchmetry.settings.overall import OverallSettings
+from benchmetry.warehouse.tables.calibration import COMPLETED_SCORES
+from benchmetry.warehouse.tables.catalog import BENCHMARKS, MODELS
+from support.scales import benchmark_frame, long_frame, model_names, run_stage, shuffled
+
+NAMES = [f"b{number:02d}" for number in range(18)]
+CAPABILITIES = dict(zip(NAMES, ["code", "math", "prose"] * 6, strict=True))
+
+
+class World:
+    """b00 has slope 1 and difficulty 0 and every model takes it, so the truth is on the anchored scale."""
+
+    def __init__(self, seed, n_models=120, filled=0.35):
+        random = np.random.default_rng(seed)
+        self.ability = random.normal(0.3, 1.1, n_models)
+        self.skill = self.ability[:, None] + random.normal(0, 0.3, (n_models, 3))
+        self.slope, self.difficulty = random.uniform(0.6, 2, 18), random.uniform(-1.5, 2, 18)
+        self.slope[0], self.difficulty[0] = 1, 0
+        self.share = expit(self.slope * (np.tile(self.skill, 6) - self.difficulty))
+        self.full = random.binomial(150, self.share) / 1.5
+        self.seen = random.random(self.full.shape) < filled
+        self.seen[:, 0] = True
+        self.scores = np.where(self.seen, self.full, np.nan)
+
+
+def cells(values, tier="measured", names=NAMES):
+    return long_frame(values, "benchmark", names).with_columns(
+        unit=pl.lit("percent"), tier=pl.lit(tier), method=pl.lit("measured" if tier == "measured" else "blend")
+    )
+
+
+def estimates(values, half_width):
+    return cells(values, "low").with_columns(lo=pl.col("score") - half_width, hi=pl.col("score") + half_width)
+
+
+def frames_of(*scores, benchmarks=None):
+    return {
+        COMPLETED_SCORES: pl.concat(scores, how="diagonal"),
+        BENCHMARKS: benchmark_frame(CAPABILITIES) if benchmarks is None else benchmarks,
+    }
+
+
+def fitted(*scores, benchmarks=None, **settings):
+    return run_stage(fit_score_matrix, frames_of(*scores, benchmarks=benchmarks), **settings)[0]
+
+
+def changed(benchmark, **values):
+    return benchmark_frame(CAPABILITIES).with_columns(
+        pl.when(pl.col("benchmark") == benchmark).then(pl.lit(value)).otherwise(name).alias(name)
+        for name, value in values.items()
+    )
+
+
+def inside(frame, truth, lo="lo", hi="hi"):
+    return np.mean((frame[lo].to_numpy() <= truth) & (truth <= frame[hi].to_numpy()))
+
+
+def test_planted_truth_comes_back_and_intervals_hold():
+    covered = []
+    for seed in range(6):
+        world = World(seed)
+        tables = fitted(cells(world.scores))
+        models, skills, curves = (tables[name] for name in list(tables)[:3])
+        assert np.corrcoef(models["ability"], world.ability)[0, 1] > 0.97
+        assert np.median(abs(curves["difficulty"].to_numpy() - world.difficulty)) < 0.12
+        assert np.median(abs(curves["discrimination"].to_numpy() / world.slope - 1)) < 0.1
+        row = skills["model"].str.slice(1).cast(int).to_numpy()
+        covered.append(
+            [
+                inside(models, world.ability),
+                inside(models, stats.rankdata(-world.ability), "rank_lo", "rank_hi"),
+                inside(skills, world.skill[row, skills["capability"].rank("dense").to_numpy() - 1]),
+                (abs(curves["difficulty"] - world.difficulty) <= 1.645 * curves["difficulty_se"])[1:].mean(),
+            ]
+        )
+    assert np.mean(covered, axis=0) == pytest.approx([0.9] * 4, abs=0.065)
+
+
+def test_few_scores_give_wide_intervals_and_a_caution():
+    models = fitted(cells(World(0, filled=0.2).scores))["overall_abilities"].with_columns(
+        width=pl.col("hi") - pl.col("lo")
+    )
+    sparse, rich = models.filter(n_measured=1), models.filter(pl.col("n_measured") >= 6)
+    assert sparse["width"].min() > 1.3 * rich["width"].median()
+    assert set(sparse["caution"]) == {"It rests on only 1 measured score."}
+    assert rich["caution"].is_null().all()
+
+
+def test_estimates_count_by_their_uncertainty_and_never_narrow_or_touch_the_measured_fit():
+    world = World(1)
+    guesses = np.where(world.seen, np.nan, 100 * world.share)
+    guesses[0] = np.minimum(guesses[0] + 20, 100)
+    alone = fitted(cells(world.scores))["overall_abilities"]
+    shifts = []
+    for half_width in (0.1, 90):
+        both = fitted(cells(world.scores), estimates(guesses, half_width))["overall_abilities"]
+        assert_frame_equal(
+            both.select("ability", "lo", "hi", "rank_lo"), alone.select("ability", "lo", "hi", "rank_lo")
+        )
+        assert (both["completed_hi"] - both["completed_lo"] >= both["hi"] - both["lo"]).all()
+        assert both["n_estimated"].to_list() == (~world.seen).sum(axis=1).tolist()
+        shifts.append(both["completed_ability"][0] - both["ability"][0])
+    assert shifts[0] > 3 * shifts[1] > 0
+    ignored = fitted(cells(world.scores), estimates(guesses, 1), estimate_weight=0)["overall_abilities"]
+    assert ignored["completed_ability"].to_numpy() == pytest.approx(ignored["ability"].to_numpy(), abs=0.01)
+
+
+@pytest.mark.parametrize("settings", [{}, {"anchor_models": {"m0003": 100, "m0000": 150}}])
+def test_the_scale_holds_when_many_abler_models_arrive(settings):
+    world = World(2, n_models=200, filled=0.5)
+    order = np.argsort(world.ability)
+    scores = world.scores[np.r_[order[110], order[:110], order[111:]]]
+    early, late = (fitted(cells(part), **settings)["overall_abilities"][:120] for part in (scores[:120], scores))
+    assert (late["ability"] - early["ability"]).abs().median() < 0.1 * early["ability"].std()
+
+
+def test_the_anchor_is_published_and_a_useless_one_is_explained():
+    frames = frames_of(cells(World(0).scores))
+    tables, _ = run_stage(fit_score_matrix, frames, anchor_benchmark="b04")
+    assert tables["overall_fit"].select("anchor", "anchor_rule").row(0) == ("b04", "named benchmark")
+    assert tables["benchmark_parameters"].select("difficulty", "discrimination").row(4) == pytest.approx((0, 1))
+
+    ranked = tables["overall_abilities"].sort("rank")["model"]
+    tables, notes = run_stage(fit_score_matrix, frames, anchor_models={ranked[5]: 150, ranked[-5]: 130})
+    assert tables["overall_abilities"].sort("rank")["ability"][[5, -5]].to_list() == pytest.approx([150, 130])
+    assert not notes
+
+    for settings, cause in [
+        ({"anchor_benchmark": "typo"}, "typo does not anchor"),
+        ({"anchor_models": {"typo": 1, "m0000": 2}}, "has no typo"),
+        ({"anchor_models": {ranked[0]: 1, ranked[-1]: 2}}, "do not clearly rise"),
+    ]:
+        tables, notes = run_stage(fit_score_matrix, frames, **settings)
+        assert tables["overall_fit"].select("anchor", "anchor_rule").row(0) == ("b00", "most measured benchmark")
+        assert cause in notes[0]
+    with pytest.raises(ValidationError, match="two models"):
+        OverallSettings(anchor_models={"only": 1})
+
+
+def test_an_estimate_does_not_link_groups():
+    world = World(3, filled=0.8)
+    apart = np.zeros(world.full.shape, bool)
+    apart[100:, :15] = apart[:100, 15:] = True
+    frames = frames_of(cells(np.where(apart, np.nan, world.full)), estimates(np.where(apart, world.full, np.nan), 2))
+    tables, notes = run_stage(fit_score_matrix, frames)
+    main, other = tables["overall_abilities"][:100], tables["overall_abilities"][100:]
+    assert sorted(main["rank"]) == list(range(1, 101))
+    assert other.select("linked_group", "rank", "completed_rank", "n_estimated").unique().rows() == [(2, None, None, 0)]
+    assert (other["hi"] - other["lo"]).min() > 3 * (main["hi"] - main["lo"]).median()
+    assert np.corrcoef(other["ability"], world.ability[100:])[0, 1] > 0.9
+    assert "20 models" in notes[0]
+
+
+def test_a_lower_is_better_score_is_its_mirror_image():
+    scores = World(4).scores
+    plain = fitted(cells(scores), benchmarks=changed("b01", chance=10.0))
+    scores[:, 1] = 100 - scores[:, 1]
+    mirrored = fitted(cells(scores), benchmarks=changed("b01", chance=90.0, higher_is_better=False))
+    for name in ("overall_abilities", "benchmark_parameters"):
+        assert_frame_equal(plain[name], mirrored[name], abs_tol=1e-6)
+    undeclared = fitted(cells(scores))["benchmark_parameters"].row(1, named=True)
+    assert (undeclared["discrimination"] < 0, undeclared["caution"]) == (True, "Abler models do worse.")
+
+
+@pytest.mark.parametrize("rating", [lambda skill: 1200 + 90 * skill, lambda skill: np.exp(2 * skill)])
+def test_a_rating_alone_places_a_model(rating):
+    world = World(5)
+    world.scores[:, 1] = rating(world.skill[:, 1])
+    world.scores[:20, [0, *range(2, 18)]] = np.nan
+    tables = fitted(cells(world.scores), benchmarks=changed("b01", unit="rating"))
+    error = tables["overall_abilities"]["ability"][:20] - world.ability[:20]
+    assert error.abs().mean() < 0.35
+    assert tables["benchmark_parameters"].select("difficulty", "saturation").row(1) == (None, None)
+
+
+def test_a_chance_floor_is_no_part_of_the_curve():
+    world = World(6, filled=0.8)
+    world.scores[:, 1] = 25 + 75 * expit(2 * (world.skill[:, 1] - 1))
+    curve = fitted(cells(world.scores), benchmarks=changed("b01", chance=25.0))["benchmark_parameters"].row(
+        1, named=True
+    )
+    assert (curve["difficulty"], curve["discrimination"]) == pytest.approx((1, 2), abs=0.15)
+    assert (curve["informative_lo"], curve["informative_hi"]) == pytest.approx((-0.1, 2.1), abs=0.2)
+    assert curve["saturation"] == pytest.approx(expit(2 * (np.sort(world.ability)[-5:] - 1)).mean(), abs=0.04)
+
+
+def test_one_wild_score_hardly_moves_a_model():
+    world = World(7, filled=0.8)
+    best = int(np.argmax(world.ability))
+    before = fitted(cells(world.scores))["overall_abilities"]["ability"][best]
+    world.scores[best, 5] = 0
+    assert fitted(cells(world.scores))["overall_abilities"]["ability"][best] == pytest.approx(before, abs=0.15)
+
+
+def test_the_published_index_is_only_compared_and_row_order_is_irrelevant():
+    world = World(8)
+    frames = frames_of(cells(world.scores), estimates(np.where(world.seen, np.nan, world.full), 8))
+    index = {MODELS: pl.DataFrame({"model": model_names(50), "published_index": world.ability[:50]})}
+    plain, compared = (run_stage(fit_score_matrix, given)[0] for given in (frames, shuffled(frames | index)))
+    assert_frame_equal(plain["overall_abilities"], compared["overall_abilities"], check_exact=True)
+    expected = stats.spearmanr(plain["overall_abilities"]["ability"][:50], world.ability[:50]).statistic
+    found = compared["overall_fit"].filter(fit="measured").select("index_n_models", "index_spearman").row()
+    assert found == pytest.approx((50, expected))
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_tiny_and_degenerate_matrices_give_valid_tables(seed):
+    random = np.random.default_rng(seed)
+    scores = random.choice([0, 0, 50, 100, 100, 37.5, np.nan], (random.integers(2, 8), random.integers(1, 5)))
+    scores[:2, 0] = random.choice([0, 60, 100], 2)
+    benchmarks = (
+        changed("b01", unit="rating", higher_is_better=bool(seed % 2)) if seed % 3 else changed("b00", chance=100.0)
+    )
+    tables = fitted(cells(scores, names=NAMES[: scores.shape[1]]), benchmarks=benchmarks)
+    assert tables["overall_abilities"].height == (~np.isnan(scores)).any(axis=1).sum()
+
+
+def test_one_model_cannot_be_compared():
+    for frames in ({}, frames_of(cells(np.full((1, 18), 50.0)))):
+        with pytest.raises(TooLittleData, match="two models"):
+            run_stage(fit_score_matrix, frames)
