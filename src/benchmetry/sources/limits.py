@@ -12,6 +12,7 @@ LINE_BYTES = 128 * MIB
 """One line of a text table or of JSON Lines."""
 YAML_BYTES = 16 * MIB
 """A YAML document, which takes a hundred times its size to parse."""
+MARKDOWN_BYTES = 16 * MIB
 EXPANSION = 250
 """How many times its own size a compressed file may grow, once it is past `FREE_EXPANSION_BYTES`."""
 FREE_EXPANSION_BYTES = 64 * MIB
@@ -22,6 +23,8 @@ ALIASED_VALUES = 1_000_000
 """Values that the aliases of a YAML document may repeat."""
 CELLS = 200_000_000
 """Rows times columns of one table."""
+SHEET_CELLS = 20_000_000
+"""Rows times columns of a worksheet, which is held whole."""
 COLUMNS = 1_000_000
 NAME_LENGTH = 300
 """Characters in the name of a model, benchmark or harness."""

@@ -35,6 +35,10 @@ _SPELLINGS = {
     "model_a": "model_a left model_left left_model model_1 model1 player_a",
     "model_b": "model_b right model_right right_model model_2 model2 player_b",
     "winner": "winner preference preferred vote verdict",
+    "winner_a": "winner_a winner_model_a",
+    "winner_b": "winner_b winner_model_b",
+    "winner_tie": "winner_tie",
+    "label": "run_label run_name",
     "prompt": "prompt_id question_id prompt question",
     "voter": "voter voter_id worker worker_id judge annotator rater user user_id",
     "developer": "developer organization organisation org provider creator company lab vendor",
@@ -51,6 +55,21 @@ _SPELLINGS = {
     "agentic": "agentic",
 }
 SPELLINGS = {field: tuple(text.replace("_", "") for text in texts.split()) for field, texts in _SPELLINGS.items()}
+_RUN = ("model", "benchmark", "harness", "shots", "temperature", "date", "metric", "cost", "tokens", "seconds")
+_MODEL = ("developer", "released", "reasoning", "open_weights", "modalities")
+_ITEM = ("subset", "key", "task", "sample_id")
+FIELDS = {
+    "scores": (*_RUN, "unit", "stderr", "n_items", "item_set", "partial", "origin", *_MODEL),
+    "responses": (*_RUN, "item", "trials", "status", "answer", "label", *_ITEM),
+    "votes": ("benchmark", "model_a", "model_b", "winner", "winner_a", "winner_b", "winner_tie", "prompt", "voter"),
+    "models": ("model", *_MODEL),
+    "benchmarks": (
+        *("benchmark", "title", "higher_is_better", "lower_is_better", "metric"),
+        *("chance", "capability", "modality", "agentic", "n_items"),
+    ),
+    "items": ("benchmark", "item", "cost", *_ITEM),
+}
+"""The fields that each kind of table can have, besides its results."""
 _KNOWN = {spelling for spellings in SPELLINGS.values() for spelling in spellings}
 _ASIDE = re.compile(r"\s*[(\[](?:[%$↑↓ ]*|s|usd|0-1|0-100|percent)[)\]]", re.IGNORECASE)
 

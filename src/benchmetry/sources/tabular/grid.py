@@ -4,7 +4,7 @@ Parsing then costs one step per distinct text, and a wide or transposed table is
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import chain
 from typing import Any, Literal
 
@@ -24,6 +24,17 @@ Habit = Literal["typed", "point", "unknown", "comma"]
 
 _PADDING = " \t\r\n\x0b\x0c\x1a\xa0\u2002\u2003\u2007\u2009\u200b\u200e\u200f\u202f\u2060\u3000\ufeff"
 _SPARSE_CELLS = 20_000_000
+
+
+def cell_text(value: Any) -> str:
+    """A JSON or YAML value, whose numbers are still text, as a cell."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, list) and all(isinstance(each, str) for each in value):
+        return ", ".join(value)
+    return "" if value is None or value == {} else "(nested)"
 
 
 @dataclass(frozen=True)
@@ -81,6 +92,21 @@ class Cells:
         changed = Cells.of(texts)
         return Cells(changed.codes[self.codes], changed.texts)
 
+    def gather(self, per_text: pl.Series) -> pl.Series:
+        """As `spread`, for one column, keeping NULL and the type."""
+        return per_text.gather(np.ascontiguousarray(self.codes))
+
+    def repeat(self, counts: Integers) -> "Cells":
+        return Cells(self.codes.repeat(counts), self.texts)
+
+    def joined(self, other: "Cells", separator: str) -> "Cells":
+        """Each cell followed by the other's, with the separator between them if neither is blank."""
+        size = len(other.texts)
+        pairs, places = np.unique(self.codes.astype(np.int64) * size + other.codes, return_inverse=True)
+        sides = [self.texts.gather(pairs // size), other.texts.gather(pairs % size)]
+        both = pl.concat_str([pl.lit(side.replace("", None)) for side in sides], separator=separator, ignore_nulls=True)
+        return Cells.of(pl.select(both).to_series())[places]
+
     def to_list(self) -> list[str]:
         return self.texts.gather(self.codes.ravel()).to_list()
 
@@ -122,6 +148,7 @@ class Grid:
 
     `lengths` counts the cells that each row wrote, where rows can be ragged. `headed` says that the first row is
     certainly the header. `faults` are the lines or records that could not even be split into cells.
+    `mapped` says that the user's column mapping has been applied already.
     """
 
     format: str
@@ -132,7 +159,8 @@ class Grid:
     headed: bool = False
     title: str | None = None
     notes: Sequence[str] = ()
-    faults: Sequence[tuple[int, str]] = field(default=())
+    faults: Sequence[tuple[int, str]] = ()
+    mapped: bool = False
 
 
 class GridBuilder:

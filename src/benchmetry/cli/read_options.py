@@ -1,0 +1,91 @@
+"""The flags that say how to read a file, derived from `ReadOptions`, and the dry run that shows their effect."""
+
+import functools
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, Literal, get_args, get_origin
+
+import click
+from pydantic import ValidationError
+
+from benchmetry.cli.output import say, show, show_json
+from benchmetry.settings.reading import ReadOptions
+
+# A setting that holds several values is a flag that repeats, under a singular name.
+_REPEATED = {
+    "columns": ("--column", "FIELD=HEADER"),
+    "units": ("--unit-of", "BENCHMARK=UNIT"),
+    "ignore_columns": ("--ignore-column", "HEADER"),
+}
+
+
+def _flag(setting: str) -> str:
+    return _REPEATED[setting][0] if setting in _REPEATED else f"--{setting.replace('_', '-')}"
+
+
+def _pairs(_context: click.Context, parameter: click.Parameter, values: Sequence[str]) -> dict[str, str]:
+    pairs: dict[str, str] = {}
+    for value in values:
+        key, equals, rest = (part.strip() for part in value.partition("="))
+        if not (key and equals):
+            raise click.BadParameter(f"write it as {parameter.metavar}, not {value!r}")
+        if pairs.setdefault(key, rest) != rest:
+            raise click.BadParameter(f"{key!r} is given twice")
+    return pairs
+
+
+def _option(setting: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    field = ReadOptions.model_fields[setting]
+    if setting in _REPEATED:
+        callback = _pairs if get_origin(field.annotation) is dict else None
+        details: dict[str, Any] = {"multiple": True, "metavar": _REPEATED[setting][1], "callback": callback}
+    else:
+        kind = get_args(field.annotation)[0]
+        details = {"type": click.Choice(get_args(kind)) if get_origin(kind) is Literal else kind}
+    return click.option(_flag(setting), f"read_{setting}", help=field.description, **details)
+
+
+def read_options(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Add every reading flag to a command, which receives them as one `options: ReadOptions` argument."""
+
+    @functools.wraps(function)
+    def with_options(*arguments: Any, **keywords: Any) -> Any:
+        given = {setting: keywords.pop(f"read_{setting}") for setting in ReadOptions.model_fields}
+        try:
+            options = ReadOptions(**{setting: value for setting, value in given.items() if value not in (None, (), {})})
+        except ValidationError as error:
+            fault = error.errors()[0]
+            message = fault["msg"].removeprefix("Value error, ")
+            raise click.BadParameter(message, param_hint=_flag(str(fault["loc"][0]))) from None
+        return function(*arguments, options=options, **keywords)
+
+    command: Callable[..., Any] = with_options
+    for setting in reversed(ReadOptions.model_fields):
+        command = _option(setting)(command)
+    return command
+
+
+def show_dry_run(paths: Sequence[Path], options: ReadOptions, output_format: str = "table") -> bool:
+    """Show how each file would be read, and store nothing. True if there were files and all were readable."""
+    from benchmetry.sources.detect import discover
+    from benchmetry.sources.preview import overview, preview
+
+    found = discover(paths)
+    previews = [preview(bundle, options) for bundle in found.bundles]
+    if output_format == "json":
+        ignored = [{"file": str(path), "reason": reason} for path, reason in found.ignored]
+        show_json({"sources": [each.to_dict() for each in previews], "ignored": ignored})
+    elif output_format == "csv":
+        show(overview(previews), output_format)
+    else:
+        for each in previews:
+            say("\n".join(each.lines()))
+            for table, rows in each.samples.items():
+                say(f"\n  {table}: {len(rows):,} of {each.counts[table]:,} rows")
+                show(rows)
+            say()
+    if output_format != "json":
+        for path, reason in found.ignored:
+            say(f"{path}: passed over, {reason}", output_format)
+    say("Dry run: nothing was stored." if previews else "No data files were found.", output_format)
+    return bool(previews) and not any(each.error for each in previews)

@@ -1,0 +1,94 @@
+"""What a dry run shows of a source: its format, the decisions made, the counts and the first rows."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from benchmetry.errors import InputError
+from benchmetry.settings.reading import ReadOptions
+from benchmetry.sources.detect import read_documents
+from benchmetry.sources.reading import Document
+from benchmetry.text import counted
+
+_SAMPLE_ROWS = 5
+_NAMED = {"model": ("model", "model_a", "model_b"), "benchmark": ("benchmark",), "item": ("item",)}
+
+
+@dataclass(frozen=True)
+class Preview:
+    file: str
+    error: str | None = None
+    format: str | None = None
+    accepted: int = 0
+    skipped: Mapping[str, int] = field(default_factory=dict)
+    distinct: Mapping[str, int] = field(default_factory=dict)
+    counts: Mapping[str, int] = field(default_factory=dict)
+    samples: Mapping[str, pl.DataFrame] = field(default_factory=dict)
+    notes: Sequence[str] = ()
+    warnings: Sequence[str] = ()
+
+    @property
+    def rejected(self) -> int:
+        return self.counts.get("rejected_rows", 0)
+
+    def lines(self) -> list[str]:
+        if self.error:
+            return [f"Refused: {self.error}"]
+        names = ", ".join(counted(number, noun) for noun, number in self.distinct.items() if number)
+        return [
+            f"{self.file}: {self.format}",
+            f"  {self.accepted:,} accepted, {self.rejected:,} rejected, {sum(self.skipped.values()):,} skipped; {names}",
+            *(f"  Skipped {number:,}: {rule}" for rule, number in self.skipped.items()),
+            *(f"  {note}" for note in self.notes),
+            *(f"  Warning: {warning}" for warning in self.warnings),
+        ]
+
+    def to_dict(self) -> dict[str, Any]:
+        samples = {table: rows.to_dicts() for table, rows in self.samples.items()}
+        return {**vars(self), "rejected": self.rejected, "samples": samples}
+
+
+def _distinct(frames: Sequence[pl.DataFrame], columns: Sequence[str]) -> int:
+    found = [frame[name].unique().cast(pl.String) for frame in frames for name in columns if name in frame.columns]
+    return pl.concat(found).drop_nulls().n_unique() if found else 0
+
+
+def preview(bundle: Sequence[Path], options: ReadOptions) -> Preview:
+    try:
+        reading = read_documents([Document(str(path), path) for path in bundle], options)
+    except InputError as error:
+        return Preview(str(bundle[0]), error=str(error))
+    tables = {table.name.removeprefix("read_"): rows for table, rows in reading.tables.items() if len(rows)}
+    samples = {}
+    for table, rows in tables.items():
+        first = rows.head(_SAMPLE_ROWS).drop("file", "source", strict=False)
+        samples[table] = first.select(column.name for column in first if not column.is_null().all())
+    return Preview(
+        str(bundle[0]),
+        format=reading.format,
+        accepted=reading.accepted,
+        skipped=dict(reading.skipped),
+        distinct={noun: _distinct(list(tables.values()), columns) for noun, columns in _NAMED.items()},
+        counts={table: len(rows) for table, rows in tables.items()},
+        samples=samples,
+        notes=list(reading.notes),
+        warnings=list(reading.warnings),
+    )
+
+
+def overview(previews: Sequence[Preview]) -> pl.DataFrame:
+    """One row per source."""
+    return pl.DataFrame(
+        {
+            "file": [each.file for each in previews],
+            "format": [each.format for each in previews],
+            "accepted": [each.accepted for each in previews],
+            "rejected": [each.rejected for each in previews],
+            "skipped": [sum(each.skipped.values()) for each in previews],
+            "notes": [" ".join([*each.notes, *each.warnings]) for each in previews],
+            "error": [each.error for each in previews],
+        }
+    )

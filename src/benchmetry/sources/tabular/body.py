@@ -1,0 +1,175 @@
+"""Find a grid's header, and set aside the rows that are not data: titles, blanks, comments and broken rows."""
+
+import re
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from functools import cached_property
+
+import numpy as np
+
+from benchmetry.sources.tabular.fields import SPELLINGS, header_key, is_field
+from benchmetry.sources.tabular.grid import Cells, Grid, Integers, Mask
+from benchmetry.sources.tabular.ledger import Ledger, NotResults
+from benchmetry.sources.tabular.privacy import TEXT, is_private, listed, row_texts
+from benchmetry.text import counted
+
+_HEADER_SEARCH = 50
+_NUMBER = re.compile(r"[-+]?[0-9][0-9.,]*\s*%?")
+_UNIT_CELL = re.compile(r"[(\[]?(%|percent|\$|usd|s|seconds|units?|↑|↓)[)\]]?", re.IGNORECASE)
+_SHOWN_CELLS = 12
+
+
+@dataclass(frozen=True)
+class Body:
+    """The headers and the data rows under them."""
+
+    headers: list[str]
+    cells: Cells
+    lines: Integers
+
+    @cached_property
+    def keys(self) -> list[str]:
+        return [header_key(header) for header in self.headers]
+
+    def column(self, index: int) -> Cells:
+        return self.cells[:, index].compact()
+
+    def named(self, columns: list[int]) -> str:
+        return listed([self.headers[index] for index in columns])
+
+
+def _find_header(grid: Grid, rows: Integers, ledger: Ledger) -> int:
+    """The first well-filled row, unless a later row without numbers names more fields."""
+    if stated := ledger.options.header_row:
+        if not (found := rows[grid.lines[rows] == stated]).size:
+            raise ledger.refusal(f"--header-row {stated} names a row that is blank or absent")
+        return int(found[0])
+    if grid.headed:
+        return 0
+    rows = rows[:_HEADER_SEARCH]
+    filled = (~grid.cells[rows].blank).sum(axis=1)
+    texts = [grid.cells[row, :200].to_list() for row in rows]
+    mapped = set(map(header_key, ledger.options.columns.values())) - {""}
+    fields = [len({text for text in row if is_field(text) or header_key(text) in mapped}) for row in texts]
+    enough = min(filled.max(), max(2, 0.6 * np.quantile(filled, 0.9, method="lower")))
+    comment = [row[0].startswith("#") and is_comment(row[0]) for row in texts]
+    fit = [at for at in range(len(rows)) if (filled[at] >= enough or fields[at] > 1) and not comment[at]]
+    best = fit[0] if fit else 0
+    numeric_rows = 0
+    for at in fit[1:]:
+        if any(_NUMBER.fullmatch(text) for text in texts[at]):
+            numeric_rows += filled[at] >= filled.max()
+        elif not numeric_rows and filled[at] >= filled[best]:
+            leads = header_key(texts[at][0]) in SPELLINGS["model"] and filled[at] > filled[best]
+            best = at if leads or (fields[at] > fields[best] and (fields[at] > 1 or not fields[best])) else best
+    return int(rows[best])
+
+
+def is_comment(text: str) -> bool:
+    return text.startswith(("# ", "##")) and not is_field(text)
+
+
+def _reject_broken(grid: Grid, broken: Mask, headers: list[str], reason: str, ledger: Ledger) -> None:
+    """A broken row's cells may have shifted, so nothing from the first private column on is shown."""
+    if broken.any():
+        private = [at for at, header in enumerate(headers[:_SHOWN_CELLS]) if is_private(header)]
+        width = min([*private, _SHOWN_CELLS, grid.cells.codes.shape[1]])
+        columns: list[Cells | None] = [grid.cells[broken, at] for at in range(width)]
+        texts = row_texts([*columns, None] if width < grid.cells.codes.shape[1] else columns)
+        ledger.reject(grid.lines[broken], reason, texts.str.strip_chars_end(","))
+
+
+def _drop_ragged(grid: Grid, top: int, headers: list[str], data: Mask, ledger: Ledger) -> Mask:
+    if grid.lengths is None:
+        return data
+    codes, width = grid.cells.codes, len(headers)
+    long = data & codes[:, width:].any(axis=1)
+    reason = f"there are more cells than the header's {width}; quote a cell that holds the separator"
+    _reject_broken(grid, long, headers, reason, ledger)
+    named = int(np.flatnonzero(codes[top])[-1]) + 1
+    short = data & (grid.lengths < named)
+    # Some writers drop a row's trailing blanks. They do so in every row, so no whole row then ends in a blank.
+    trimmed = short & (grid.lengths > 1)
+    if trimmed.sum() > 1 and codes[data & ~short, named - 1].all():
+        ledger.warnings.append(
+            f"{counted(int(trimmed.sum()), 'row')}, from row {grid.lines[trimmed][0]}, have fewer cells than the "
+            "header. Their last cells are read as blank."
+        )
+        short &= ~trimmed
+    _reject_broken(grid, short, headers, f"there are fewer cells than the header's {named}", ledger)
+    return data & ~long & ~short
+
+
+def _drop_repeated_headers(grid: Grid, top: int, data: Mask, ledger: Ledger) -> Mask:
+    codes = grid.cells.codes
+    first = int(np.flatnonzero(codes[top])[0])
+    alike = np.flatnonzero(data & (codes[:, first] == codes[top, first]))
+    same = (codes[alike] == codes[top]).all(axis=1)
+    if not same.all() and is_field(grid.cells.text((top, first))) and not grid.headed:
+        others = grid.cells[alike[~same][0], :200].to_list()
+        if not any(_NUMBER.fullmatch(text) for text in others):
+            cause = "a second table with other headers starts here; give each table its own file or sheet"
+            raise ledger.refusal(cause, grid.lines[alike[~same][0]])
+    ledger.skip("repeated header", same.sum())
+    data[alike[same]] = False
+    return data
+
+
+def _absorb_units(grid: Grid, headers: list[str], data: Mask, ledger: Ledger) -> None:
+    """Move a row of units, such as `%`, into the headers above it."""
+    row = int(data.argmax())
+    units = grid.cells[row, : len(headers)].to_list()
+    if data[row] and all(_UNIT_CELL.fullmatch(unit) for unit in units if unit) and any(units):
+        for at, unit in enumerate(units):
+            headers[at] += f" ({unit.strip('()[]')})" if set(unit) & set("%↑↓") else ""
+        data[row] = False
+        ledger.skip("row of units", 1)
+
+
+def _kept_columns(grid: Grid, headers: list[str], data: Mask, ledger: Ledger) -> list[int]:
+    patterns = [pattern.strip().casefold() for pattern in ledger.options.ignore_columns]
+    ignored = [
+        at
+        for at, header in enumerate(headers)
+        if any(header.casefold() == pattern or fnmatchcase(header.casefold(), pattern) for pattern in patterns)
+    ]
+    if ignored:
+        ledger.notes.append(f"Left out as asked: {listed([headers[at] for at in ignored])}.")
+    empty = [at for at, header in enumerate(headers) if not header and not grid.cells.codes[data, at].any()]
+    return sorted(set(range(len(headers))) - {*ignored, *empty})
+
+
+def find_body(grid: Grid, ledger: Ledger) -> Body:
+    for line, reason in grid.faults:
+        ledger.reject(np.array([line]), reason)
+    codes = grid.cells.codes
+    data = np.asarray(codes.any(axis=1))
+    if not data.any():
+        raise ledger.nothing_usable() if grid.faults else NotResults(ledger.name, "it is empty")
+    top = _find_header(grid, np.flatnonzero(data), ledger)
+    width = codes.shape[1] if grid.lengths is None else int(grid.lengths[top])
+    headers = [" ".join(header.split()) for header in grid.cells[top, :width].to_list()]
+    if not any(headers):
+        raise NotResults(ledger.name, "it has no headers")
+    if above := int(data[:top].sum()):
+        ledger.notes.append(f"The header is row {grid.lines[top]}; --header-row names another.")
+        ledger.skip("above the header", above)
+    ledger.skip("blank row", (~data[: np.flatnonzero(data)[-1]]).sum())
+    data[: top + 1] = False
+    if not grid.headed:
+        comments = data & grid.cells[:, 0].where(TEXT.str.contains(r"^(# |##)"))
+        rules = data & grid.cells[:, 0].where(TEXT.str.contains(r"^[-=_*:+ ]{3,}$"))
+        rules[rules] = grid.cells[rules].where(TEXT.str.contains(r"^[-=_*:+ ]*$")).all(axis=1)
+        ledger.skip("comment", comments.sum())
+        ledger.skip("ruled line", rules.sum())
+        data = _drop_repeated_headers(grid, top, data & ~comments & ~rules, ledger)
+        _absorb_units(grid, headers, data, ledger)
+    data = _drop_ragged(grid, top, headers, data, ledger)
+    if not data.any():
+        recognised = ledger.rejected or any(map(is_field, headers[:200]))
+        raise ledger.nothing_usable() if recognised else NotResults(ledger.name, "it holds no table")
+    kept = _kept_columns(grid, headers, data, ledger)
+    # A slice shares the grid's memory.
+    rows = slice(top + 1, None) if data[top + 1 :].all() else data
+    cells = grid.cells[rows] if len(kept) == codes.shape[1] else grid.cells[rows][:, kept]
+    return Body([headers[at] for at in kept], cells, grid.lines[rows])

@@ -1,0 +1,82 @@
+"""Tell a table's format from its content, and turn it into grids."""
+
+import re
+from itertools import islice
+
+from benchmetry.errors import InputError
+from benchmetry.settings.reading import ReadOptions
+from benchmetry.sources import limits
+from benchmetry.sources.archive import is_zip
+from benchmetry.sources.decoding import head, open_bytes, read_text
+from benchmetry.sources.loaders import parse_json, parse_yaml, text_lines
+from benchmetry.sources.reading import Document
+from benchmetry.sources.tabular.delimited import read_delimited
+from benchmetry.sources.tabular.grid import Grid
+from benchmetry.sources.tabular.jsonlines import read_json_lines
+from benchmetry.sources.tabular.ledger import NotResults
+from benchmetry.sources.tabular.markdown import is_rule, read_markdown
+from benchmetry.sources.tabular.nested import JSON_AS_TEXT, YamlAsText, find_tables
+
+_FOREIGN = {
+    rb"\x80[\x02-\x05]": "a Python pickle, which can run code and is never loaded; save the table as CSV or Parquet",
+    rb"\xd0\xcf\x11\xe0": "an old or password-protected Excel file; save it as xlsx without a password, or as CSV",
+    rb"%PDF": "a PDF; copy the table into a CSV file",
+    rb"\x28\xb5\x2f\xfd|BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|\x1f\x8b": "compressed by more than plain gzip; decompress it",
+    rb"(?s).{257}ustar": "a tar archive; unpack it and give the folder",
+    rb"SQLite format 3|(?s:.{8})DUCK|ARROW1": "a database or Arrow file; export the table as CSV or Parquet",
+    rb"version https://git-lfs": "a Git LFS pointer; fetch the file itself with `git lfs pull`",
+    rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype|html|\?xml)": "a web page or XML; download the table itself, as CSV or JSON",
+}
+_JSON = re.compile(r'\s*(\{|\[\s*([\[{"\]]|[-0-9.]+\s*,|$))')
+_YAML_LINE = re.compile(r"""\s+\S|-(\s|$)|---|\.\.\.|%YAML|("[^"]*"|'[^']*'|[^\s,;|"][^,;\t|]*):(\s|$)""")
+
+
+def _is_json_lines(document: Document, options: ReadOptions) -> bool:
+    lines = [line.strip() for _, line in islice(text_lines(document, options.encoding), 3)]
+    records = [line.startswith("{") and line.endswith("}") for line in lines]
+    return len(lines) > 1 and lines[0].startswith("{") and len(lines[0]) > 1 and any(records)
+
+
+def text_format(start: str) -> str:
+    """`JSON`, `Markdown`, `YAML` or `CSV`, from the first text of a file."""
+    if _JSON.match(start):
+        return "JSON"
+    lines = [line for line in re.split(r"\r\n?|\n", start) if line.strip()]
+    if any(map(is_rule, lines)):
+        return "Markdown"
+    content = [line for line in lines if not line.lstrip().startswith("#")][:30]
+    structured = [bool(_YAML_LINE.match(line)) for line in content]
+    has_keys = any(re.search(r":(\s|$)|^- +\[", line) for line in content[:5])
+    return "YAML" if has_keys and structured[0] and sum(structured) >= 0.9 * len(content) else "CSV"
+
+
+def read_grids(document: Document, options: ReadOptions) -> list[Grid]:
+    """Every table in the file. The libraries for workbooks and Parquet load only when they are needed."""
+    name = document.name
+    with open_bytes(document) as stream:
+        start = stream.read(512)
+    if start.startswith(b"PAR1"):
+        from benchmetry.sources.tabular.parquet import read_parquet
+
+        return [read_parquet(document)]
+    if is_zip(document):
+        from benchmetry.sources.tabular.workbook import read_workbook
+
+        return read_workbook(document, options.sheet)
+    for signature, what in _FOREIGN.items():
+        if re.match(signature, start):
+            raise NotResults(name, f"it is {what}")
+    if not (text := head(document)) and start not in (b"", b"\xef\xbb\xbf", b"\xff\xfe"):
+        raise NotResults(name, "it is not text, nor a Parquet file or an xlsx workbook")
+    match "CSV" if options.separator else text_format(text):
+        case "JSON" if _is_json_lines(document, options):
+            return [read_json_lines(document, options)]
+        case "JSON":
+            content = parse_json(read_text(document, options.encoding), name, decoder=JSON_AS_TEXT)
+            return find_tables(content, name, "JSON", options)
+        case "YAML":
+            content = parse_yaml(read_text(document, options.encoding, limits.YAML_BYTES), name, loader=YamlAsText)
+            return find_tables(content, name, "YAML", options)
+        case "Markdown":
+            return read_markdown(read_text(document, options.encoding, limits.MARKDOWN_BYTES), name)
+    return [read_delimited(document, options)]

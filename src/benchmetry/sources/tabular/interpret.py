@@ -1,0 +1,96 @@
+"""From a grid of text to a reading: find the header, plan, bring the table into long form, and parse it."""
+
+from collections import Counter
+
+import numpy as np
+
+from benchmetry.sources.reading import Reading
+from benchmetry.sources.tabular.body import Body, find_body
+from benchmetry.sources.tabular.grid import Cells, Grid
+from benchmetry.sources.tabular.layout import Plan, find_plan
+from benchmetry.sources.tabular.ledger import Ledger
+from benchmetry.sources.tabular.metadata import read_benchmarks, read_items, read_models
+from benchmetry.sources.tabular.numbers import is_missing
+from benchmetry.sources.tabular.privacy import TEXT, listed
+from benchmetry.sources.tabular.records import Records
+from benchmetry.sources.tabular.responses import read_responses
+from benchmetry.sources.tabular.scores import read_scores
+from benchmetry.sources.tabular.votes import read_votes
+
+_READERS = {
+    "scores": read_scores,
+    "responses": read_responses,
+    "votes": read_votes,
+    "models": read_models,
+    "benchmarks": read_benchmarks,
+    "items": read_items,
+}
+
+
+def _long_records(body: Body, plan: Plan, ledger: Ledger) -> Records:
+    in_order = sorted(plan.fields.items(), key=lambda pair: pair[1])
+    headers = {name: body.headers[at] for name, at in in_order}
+    records = Records({name: body.column(at) for name, at in in_order}, headers, body.lines, ledger)
+    unused = [at for at in range(len(body.headers)) if at not in plan.fields.values()]
+    records.unused = {body.headers[at]: body.cells[:, at] for at in unused}
+    if unused:
+        ledger.notes.append(f"{'Kept as attributes' if plan.kind == 'models' else 'Not used'}: {body.named(unused)}.")
+    return records
+
+
+def _report_left_out(body: Body, plan: Plan, ledger: Ledger) -> None:
+    """Say which columns of a matrix were not read as results. One with only blanks is not worth a word."""
+    others = sorted(set(range(len(body.headers))) - {*plan.values, *plan.fields.values()})
+    filled = (~body.cells[:, others].compact().where(is_missing(TEXT))).sum(axis=0)
+    ledger.skip("no score", (len(body.lines) - filled)[filled == 0].sum())
+    ledger.skip("cell outside the results", len(body.lines) * np.count_nonzero(filled))
+    if left := [at for at, count in zip(others, filled, strict=True) if count]:
+        messages = ledger.notes if all(body.headers[at] for at in left) else ledger.warnings
+        messages.append(
+            f"Not read as results, being text, summaries or descriptions: {listed([body.headers[at] for at in left], 12)}."
+        )
+
+
+def _matrix_records(body: Body, plan: Plan, ledger: Ledger) -> Records:
+    """A record per filled cell."""
+    names = [body.headers[at] for at in plan.values]
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        if plan.kind == "scores":
+            raise ledger.refusal(f"more than one column is headed {listed(repeated)}; give each its own name")
+        ledger.warnings.append(f"Columns with the same header are read as repeats: {listed(repeated)}.")
+    _report_left_out(body, plan, ledger)
+    values = body.cells[:, plan.values].compact()
+    filled = ~values.where(is_missing(TEXT))
+    ledger.skip("no score", (~filled).sum())
+    axis = body.column(next(iter(plan.fields.values())))
+    if plan.layout == "transposed":
+        totals = axis.where(TEXT.str.contains(r"(?i)^\W*(totals?|sum|average|avg|mean|overall|accuracy)\W*$"))
+        ledger.skip("total or average", filled[totals].sum())
+        filled[totals] = False
+    per_row = filled.sum(axis=1)
+    fields = {name: body.column(at).repeat(per_row) for name, at in plan.fields.items()}
+    across = Cells.of(names)
+    fields[str(plan.across)] = Cells(np.broadcast_to(across.codes, filled.shape)[filled], across.texts)
+    fields["score"] = values[filled]
+    headers = {name: body.headers[at] for name, at in plan.fields.items()}
+    return Records(fields, headers, body.lines.repeat(per_row), ledger)
+
+
+def _describe(body: Body, plan: Plan) -> str:
+    used = [name if body.headers[at] == name else f"{name}={body.named([at])}" for name, at in plan.fields.items()]
+    across = f", and one per {plan.across}: {body.named(plan.values)}" if plan.across else ""
+    return f"Columns: {', '.join(used)}{across}."
+
+
+def interpret(grid: Grid, ledger: Ledger) -> Reading:
+    ledger.notes.extend(grid.notes)
+    body = find_body(grid, ledger)
+    plan = find_plan(body, ledger)
+    if not grid.mapped:
+        ledger.notes.append(_describe(body, plan))
+    records = (_long_records if plan.layout == "long" else _matrix_records)(body, plan, ledger)
+    if not len(records.lines):
+        raise ledger.nothing_usable()
+    tables = _READERS[plan.kind](records)
+    shape = f"{plan.layout} " if plan.kind in ("scores", "responses") else ""
+    return ledger.close(f"{grid.format}, {shape}{plan.kind}", tables, int(records.alive.sum()))

@@ -1,0 +1,134 @@
+"""The reader of tables: scores, responses, votes and metadata, in any of the table formats."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+
+import polars as pl
+
+from benchmetry.errors import InputError
+from benchmetry.settings.reading import ReadOptions
+from benchmetry.sources import limits
+from benchmetry.sources.decoding import head, head_bytes
+from benchmetry.sources.reading import Document, Reading
+from benchmetry.sources.tabular.delimited import find_separator, sample_rows
+from benchmetry.sources.tabular.fields import SPELLINGS, header_key
+from benchmetry.sources.tabular.formats import read_grids, text_format
+from benchmetry.sources.tabular.grid import Grid
+from benchmetry.sources.tabular.interpret import interpret
+from benchmetry.sources.tabular.ledger import Ledger, NotResults
+from benchmetry.sources.tabular.privacy import listed
+
+NAME = "a table"
+
+_TABLE_SUFFIXES = {
+    *(".csv", ".tsv", ".tab", ".psv", ".jsonl", ".ndjson", ".parquet", ".pq", ".eval"),
+    *(".xlsx", ".xlsm", ".xls", ".xlsb", ".ods"),
+}
+_SUFFIX = re.compile(r"(?i)(\.[a-z][a-z0-9]{0,6})?(\.gz)?$")
+_KEYS = {key for field in ("model", "benchmark", "item", "model_a") for key in SPELLINGS[field]} - {"left"}
+
+
+def _is_header(cells: Sequence[str]) -> bool:
+    return len(cells) > 1 and any(header_key(cell) in _KEYS for cell in cells[:200])
+
+
+def claims(document: Document) -> bool:
+    """Whether a file in a folder is meant as a table, even if a faulty one. Notes and settings files are not."""
+    name = PurePosixPath(document.name.lower().removesuffix(".gz"))
+    if name.suffix in _TABLE_SUFFIXES or head_bytes(document, 4) == b"PAR1":
+        return True
+    text = head(document)
+    kind = text_format(text)
+    if kind == "CSV":
+        if name.suffix not in ("", ".txt", ".dat", ".data"):
+            return name.suffix == ".json"
+        rows = sample_rows(text, separator) if (separator := find_separator(text)) != " " else []
+        return any(_is_header(row) and len(row) == len(below) for row, below in zip(rows[:10], rows[1:], strict=False))
+    if name.stem == "readme" or name.suffix not in ("", ".txt", ".json", ".yaml", ".yml", ".md", ".markdown"):
+        return False
+    if document.path.stat().st_size > limits.MIB:
+        return True
+    try:
+        grids = read_grids(document, ReadOptions())
+    except InputError:
+        return name.suffix == ".json" or (kind != "Markdown" and "model" in text and "score" in text)
+    headed = any(_is_header(grid.cells[0].to_list()) for grid in grids)
+    return headed or (name.suffix == ".json" and any(grid.title is None or len(grid.lines) > 2 for grid in grids))
+
+
+def companions(path: Path) -> list[Path]:
+    return []
+
+
+def _read_grid(grid: Grid, name: str, options: ReadOptions, *, alone: bool) -> Reading:
+    stem = _SUFFIX.sub("", re.split(r"[/\\]", name)[-1], count=1).strip() or "benchmark"
+    if not alone and grid.title:
+        name, stem = f"{name} [{grid.title}]", grid.title
+    if grid.mapped:
+        options = options.model_copy(update={"columns": {}})
+    return interpret(grid, Ledger(name, options, stem, grid.habit))
+
+
+def _merged(readings: Sequence[Reading]) -> Reading:
+    tables = dict.fromkeys(table for reading in readings for table in reading.tables)
+    return Reading(
+        "; ".join(dict.fromkeys(reading.format for reading in readings)),
+        {table: pl.concat([reading.rows(table) for reading in readings]) for table in tables},
+        sum(reading.accepted for reading in readings),
+        dict(sum((Counter(reading.skipped) for reading in readings), Counter())),
+        [note for reading in readings for note in reading.notes],
+        [warning for reading in readings for warning in reading.warnings],
+    )
+
+
+def _read_several(grids: Sequence[Grid], name: str, options: ReadOptions) -> Reading:
+    """Tables of different kinds complement each other. Of two of one kind, either may be a draft or a copy."""
+    readings, passed = [], []
+    titles = listed([str(grid.title) for grid in grids], 20)
+    choice = f"name one with --sheet (it has {titles}), or read them all with --sheet '*'"
+    for grid in grids:
+        try:
+            readings.append(_read_grid(grid, name, options, alone=False))
+        except NotResults:
+            passed.append(grid)
+        except InputError as error:
+            raise InputError(error.file, f"{error.cause}. To read another table, {choice}", error.place) from None
+    kinds = [reading.format.split()[-1] for reading in readings]
+    if not readings or (passed and not {"scores", "responses", "votes"} & set(kinds)):
+        raise NotResults(name, f"no results were recognised in its tables; name one with --sheet (it has {titles})")
+    if len(set(kinds)) < len(kinds) and options.sheet != "*":
+        raise InputError(name, f"it holds more than one table of {Counter(kinds).most_common(1)[0][0]}; {choice}")
+    if len(readings) == 1:
+        (only,) = (grid for grid in grids if not any(grid is each for each in passed))
+        readings = [_read_grid(only, name, options, alone=True)]
+    merged = _merged(readings) if len(readings) > 1 else readings[0]
+    unread = f"Not read, as nothing in them was recognised: {listed([str(grid.title) for grid in passed])}."
+    return replace(merged, warnings=[*merged.warnings, unread]) if passed else merged
+
+
+def _titled(grids: Sequence[Grid]) -> list[Grid]:
+    """Give every table a title of its own, so that `--sheet` can name it."""
+    counts = Counter(grid.title for grid in grids)
+    return [
+        grid if grid.title and counts[grid.title] == 1 else replace(grid, title=f"{grid.title or 'table'} {at}")
+        for at, grid in enumerate(grids, 1)
+    ]
+
+
+def read(documents: Sequence[Document], options: ReadOptions) -> Reading:
+    name = documents[0].name
+    grids = read_grids(documents[0], options)
+    if not grids:
+        raise NotResults(name, "it holds no table, and is not a log of a known harness")
+    if options.sheet not in (None, "*") and grids[0].format in ("Excel", "Markdown"):
+        titled = _titled(grids)
+        grids = [grid for grid in titled if str(grid.title).casefold() == str(options.sheet).strip().casefold()]
+        if not grids:
+            found = listed([str(grid.title) for grid in titled], 20)
+            raise InputError(name, f"--sheet names {options.sheet}, but its tables are {found}")
+    if len(grids) == 1:
+        return _read_grid(grids[0], name, options, alone=True)
+    return _read_several(_titled(grids), name, options)

@@ -1,0 +1,124 @@
+"""Records of per-item results."""
+
+import numpy as np
+import polars as pl
+
+from benchmetry.sources.tabular.grid import Cells, Floats
+from benchmetry.sources.tabular.metadata import item_details
+from benchmetry.sources.tabular.numbers import as_flag
+from benchmetry.sources.tabular.privacy import TEXT, short_only
+from benchmetry.sources.tabular.records import Records
+from benchmetry.sources.tabular.scores import choose_metric, report_repeats, settings_of, share_of_trials
+from benchmetry.warehouse.schema import Table
+from benchmetry.warehouse.tables.readings import READ_ITEMS, READ_RESPONSES, READ_RUNS
+
+_RIGHT = ["correct", "pass", "passed", "success", "solved", "resolved", "right"]
+_WRONG = ["incorrect", "fail", "failed", "failure", "unsolved", "unresolved", "wrong"]
+_ERRORED = r"(?i)^(err|error|errored|exception|crash|crashed)$"
+_UNSCORED = r"(?i)^(unscored|ungraded|skipped|not scored)$"
+_STATUSES = pl.Series(["", "errored", "unscored"])
+
+
+def verdict(text: pl.Expr) -> pl.Expr:
+    """1 or 0 for a word such as `true`, `pass` or `incorrect`; otherwise NULL."""
+    word = text.str.to_lowercase()
+    return pl.when(word.is_in(_RIGHT)).then(1.0).when(word.is_in(_WRONG)).then(0.0).otherwise(as_flag(text).cast(float))
+
+
+def is_state(text: pl.Expr) -> pl.Expr:
+    return text.str.contains(_ERRORED) | text.str.contains(_UNSCORED)
+
+
+def _credit(records: Records) -> Floats:
+    """Each result between 0 and 1, or NaN if there is none."""
+    options, numbers = records.ledger.options, records.numbers("score")
+    full_marks = options.max_score or (100 if options.unit == "percent" else 1)
+    share = pl.col("value") / pl.when("percent").then(100).otherwise(full_marks)
+    credit = numbers.parsed.with_columns(text=numbers.cells.texts).select(
+        value=pl.coalesce(share, verdict(TEXT)), excused=pl.col("missing") | is_state(TEXT)
+    )
+    unreadable = numbers.cells.spread(credit["value"].is_null() & ~credit["excused"])
+    records.reject(unreadable, "the result is not a number, nor a word such as true or pass")
+    outside = numbers.cells.spread((~credit["value"].is_between(0, 1)).fill_null(False)) & records.alive
+    values = numbers.cells.spread(credit["value"])
+    if outside.sum() > max(1, (records.alive & ~np.isnan(values)).sum() / 20):
+        advice = "give full marks with --max-score, or --kind scores if these are whole benchmarks' scores"
+        example = records.example("score", outside)
+        raise records.ledger.refusal(f"many results, such as {example}, are not between 0 and {full_marks:g}; {advice}")
+    records.reject(outside, f"the result is not between 0 and {full_marks:g}; --max-score gives full marks")
+    return values
+
+
+def _results(records: Records) -> tuple[Floats, pl.Series | None]:
+    credit = _credit(records) if "score" in records else np.full(len(records.lines), np.nan)
+    if "successes" in records and "trials" in records:
+        credit = np.where(np.isnan(credit), share_of_trials(records)[0], credit)
+    trials = records.amount("trials", whole=True)
+    if trials is not None:
+        records.skip((trials == 0).fill_null(False).to_numpy(), "no trials")
+    return credit, trials
+
+
+def _status(records: Records, credit: Floats) -> Cells | None:
+    """A result that the table calls errored or unscored has no credit, whatever number stands in for it."""
+    codes = np.isnan(credit).astype(np.uint32) * 2
+    for field in ("score", "status"):
+        if field in records:
+            cells = records.fields[field]
+            codes[cells.where(TEXT.str.contains(_UNSCORED))] = 2
+            timed_out = cells.where(TEXT.str.contains(r"(?i)time.?out|timed.out|error|fail")) & np.isnan(credit)
+            codes[cells.where(TEXT.str.contains(_ERRORED)) | timed_out] = 1
+    credit[codes > 0] = np.nan
+    return Cells(codes, _STATUSES) if codes.any() else None
+
+
+def _items(records: Records, benchmarks: Cells) -> Cells:
+    """The item ids. Ids that restart in each task or subset get its name in front, or they would pass for repeats."""
+    items = records.ids("item")
+    records.reject(items.blank, "the item is missing")
+    for field in ("task", "subset"):
+        if (groups := records.label(field)) is not None:
+            places = records.frame(benchmark=benchmarks.codes, item=items.codes, group=groups.codes).unique()
+            if places.filter(pl.col("group") > 0).select("benchmark", "item").is_duplicated().any():
+                header = records.header(field)
+                records.ledger.warnings.append(
+                    f"Item ids recur under more than one {header}, so each item is named {header}/id. "
+                    f"If they are the same items, give --ignore-column {header}."
+                )
+                items = groups.joined(items, "/")
+    return items
+
+
+def read_responses(records: Records) -> dict[Table, pl.DataFrame]:
+    models = records.name("model", records.ledger.options.model)
+    benchmarks, harnesses = records.benchmark(), records.harness()
+    choose_metric(records, benchmarks)
+    items = _items(records, benchmarks)
+    credit, trials = _results(records)
+    status = _status(records, credit)
+    if records.alive.any() and np.isnan(credit[records.alive]).all() and "status" not in records:
+        raise records.ledger.refusal("no row has a result; name the column of results with --column score=HEADER")
+    report_repeats(records, [models, benchmarks, harnesses, items], "model's result on an item")
+    run = {"model": models, "benchmark": benchmarks, "harness": harnesses}
+    tables = {
+        READ_RESPONSES: records.frame(
+            **run,
+            item=items,
+            score=credit,
+            trials=trials,
+            status=status,
+            answer=short_only(answers) if (answers := records.label("answer")) is not None else None,
+            **{field: records.amount(field) for field in ("cost", "tokens", "seconds")},
+        )
+    }
+    if details := item_details(records):
+        tables[READ_ITEMS] = records.frame(benchmark=benchmarks, item=items, **details).unique(maintain_order=True)
+    if any(field in records for field in ("date", "temperature", "label")):
+        about = {"measured_on": records.date("date"), "settings": settings_of(records), "label": records.label("label")}
+        runs = records.frame(**run, row=records.lines, **about)
+        keys = [name for name in run if name in runs.columns]
+        latest = pl.col("measured_on").max() if "measured_on" in runs.columns else pl.lit(None, pl.Date)
+        shared = [pl.col(name).min() for name in ("row", "settings", "label") if name in runs.columns]
+        runs = runs.group_by(keys, maintain_order=True).agg(*shared, measured_on=latest)
+        tables[READ_RUNS] = runs.with_columns(file=pl.lit(records.ledger.name))
+    return tables
