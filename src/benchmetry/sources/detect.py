@@ -16,7 +16,10 @@ from benchmetry.sources.tabular import reader as tabular
 _TEMPORARY_SUFFIXES = ("~", ".tmp", ".temp", ".part", ".partial", ".crdownload", ".swp", ".bak", ".lock", ".wal")
 _TOOL_FOLDERS = {"__MACOSX", "__pycache__", "node_modules"}
 _PROJECT_MARKS = ("benchmetry.toml", "warehouse.duckdb", "store/snapshots")
-_PROJECT_FILES = {"benchmetry.toml", "warehouse.duckdb", "store", "aliases.csv", "verdicts.csv", "exposed.txt"}
+_PROJECT_FILES = {
+    *("benchmetry.toml", "warehouse.duckdb", "store", "aliases.csv", "verdicts.csv", "exposed.csv"),
+    *("leak_sets.json", "leak_results.json", "second_opinions.json", "replaced_leak_sets"),
+}
 # What a parser trips on when a file has a format's outline and other content.
 _MALFORMED = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, pl.exceptions.PolarsError)
 

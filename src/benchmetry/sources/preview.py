@@ -38,9 +38,10 @@ class Preview:
         if self.error:
             return [f"Refused: {self.error}"]
         names = ", ".join(counted(number, noun) for noun, number in self.distinct.items() if number)
+        skipped = sum(self.skipped.values())
         return [
             f"{self.file}: {self.format}",
-            f"  {self.accepted:,} accepted, {self.rejected:,} rejected, {sum(self.skipped.values()):,} skipped; {names}",
+            f"  {self.accepted:,} accepted, {self.rejected:,} rejected, {skipped:,} skipped; {names}",
             *(f"  Skipped {number:,}: {rule}" for rule, number in self.skipped.items()),
             *(f"  {note}" for note in self.notes),
             *(f"  Warning: {warning}" for warning in self.warnings),

@@ -3,7 +3,6 @@
 import re
 from itertools import islice
 
-from benchmetry.errors import InputError
 from benchmetry.settings.reading import ReadOptions
 from benchmetry.sources import limits
 from benchmetry.sources.archive import is_zip

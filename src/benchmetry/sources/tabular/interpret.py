@@ -47,7 +47,7 @@ def _report_left_out(body: Body, plan: Plan, ledger: Ledger) -> None:
     if left := [at for at, count in zip(others, filled, strict=True) if count]:
         messages = ledger.notes if all(body.headers[at] for at in left) else ledger.warnings
         messages.append(
-            f"Not read as results, being text, summaries or descriptions: {listed([body.headers[at] for at in left], 12)}."
+            f"Left out as text, summaries or descriptions: {listed([body.headers[at] for at in left], 12)}."
         )
 
 

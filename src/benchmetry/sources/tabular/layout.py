@@ -52,7 +52,7 @@ class _Planner:
         self.columns = Columns(body, ledger)
         self.keys = self.columns.find_all(("model", "benchmark", "item"))
         if not self.keys and self.columns.find_all(("developer", "released")):
-            self.keys = {"model": at for at in self.columns.spelt("id", "name")[:1]}
+            self.keys = dict(zip(["model"], self.columns.spelt("id", "name"), strict=False))
 
     def plan(self) -> Plan:
         kind, layout, find = self.options.kind, self.options.layout, self.columns.find

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path, PurePosixPath
 
 import polars as pl
@@ -46,7 +47,7 @@ def claims(document: Document) -> bool:
         if name.suffix not in ("", ".txt", ".dat", ".data"):
             return name.suffix == ".json"
         rows = sample_rows(text, separator) if (separator := find_separator(text)) != " " else []
-        return any(_is_header(row) and len(row) == len(below) for row, below in zip(rows[:10], rows[1:], strict=False))
+        return any(_is_header(row) and len(row) == len(below) for row, below in pairwise(rows[:10]))
     if name.stem == "readme" or name.suffix not in ("", ".txt", ".json", ".yaml", ".yml", ".md", ".markdown"):
         return False
     if document.path.stat().st_size > limits.MIB:

@@ -142,11 +142,12 @@ def decide_units(records: Records, benchmarks: Cells, numbers: Numbers) -> Integ
     for group, (unit, _) in zip(groups, verdicts, strict=True):
         units[group.rows] = unit
     percentages = numbers.value[records.alive & (units == PERCENT)]
-    places = np.clip(_decimals(percentages), 1, 2)
+    # A fraction takes two more decimals than a percentage to say as much. Among sure fractions, two are enough.
+    sure = _decimals(numbers.value[records.alive & (units == FRACTION)]) > 2
+    places = 1 if sure else np.clip(_decimals(percentages), 1, 2)
     told = defaultdict(list)
     for group, (unit, advice) in zip(groups, verdicts, strict=True):
         if unit == FRACTION and len(percentages) and group.values.any():
-            # A fraction takes two more decimals than a percentage to say as much.
             if _decimals(group.values) <= places:
                 cause = "all its scores are 1 or less, and written like the percentages beside them"
                 raise _doubt(group, cause, records)
