@@ -33,6 +33,9 @@ class Specification:
     def model(self) -> str:
         return "1pl" if self.common_slope else "2pl" if self.floor is None and self.expected_floor is None else "3pl"
 
+    def initial_prior(self) -> ItemPrior:
+        return ItemPrior.initial(self.common_slope, self.expected_floor, self.informative)
+
     def floors(self, parameters: Array) -> Array | None:
         if len(parameters) == 3:
             return expit(np.clip(parameters[2], -12, 3))
@@ -77,21 +80,22 @@ def estimate(
     previous_ability, previous_movement = np.zeros(data.n_models), np.inf
     changes: list[Array] = []
     slowest = 0.0
-    for iteration in range(1, max_iterations + 1):
+    iteration = 0
+    while True:
+        iteration += 1
         step = _step(data, specification, state)
         ability_movement = np.sqrt(np.mean((step.posterior.mean - previous_ability) ** 2 / _variance(step.posterior)))
         movement = max(_item_movement(step), ability_movement / ABILITY_LAG)
         # Steps that shrink at a steady rate have movement / (1 - rate) still to go.
         rate = min(max(movement / previous_movement, slowest), 0.9)
         converged = bool(movement < tolerance * (1 - rate)) and step.following.grid is state.grid
-        if converged or iteration == max_iterations:
-            break
+        if converged or iteration >= max_iterations:
+            return step, iteration, converged
         changes = [*changes[-2:], step.following.parameters - state.parameters]
         state, previous_ability, previous_movement = step.following, step.posterior.mean, max(movement, 1e-12)
         if len(changes) == 3 and (steady := _steady_rate(*changes[1:])):
             state, changes, slowest = _leap(state, changes[-1], steady), [], steady
         del step  # Its arrays are large, and their memory can serve the next step.
-    return step, iteration, converged
 
 
 def _steady_rate(earlier: Array, later: Array) -> float | None:
@@ -121,11 +125,7 @@ def _item_movement(step: Step) -> float:
 def _start(data: Responses, specification: Specification) -> State:
     dtype = data.credit.dtype
     pass_rate = (data.item_credit + 0.5) / (data.item_attempts + 1)
-    prior = ItemPrior.initial(
-        common_slope=specification.common_slope,
-        guessing=specification.expected_floor,
-        informative=specification.informative,
-    )
+    prior = specification.initial_prior()
     parameters = np.repeat(prior.mean[:, None], data.n_items, axis=1)
     floor = specification.floors(parameters)
     if floor is not None:

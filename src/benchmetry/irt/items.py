@@ -104,13 +104,14 @@ class Items:
     @property
     def difficulty_se(self) -> Array:
         """By the delta method, which holds while the slope is well clear of zero."""
-        return np.sqrt(self._logit_variance(self.difficulty)) / np.abs(self._nonzero_slope)
+        return np.sqrt(self.logit_variance(self.difficulty)) / np.abs(self._nonzero_slope)
 
     @property
     def _nonzero_slope(self) -> Array:
         return np.where(np.abs(self.discrimination) > 1e-9, self.discrimination, np.nan)
 
-    def _logit_variance(self, ability: Array) -> Array:
+    def logit_variance(self, ability: Array | float) -> Array:
+        """The error variance of discrimination x ability + intercept; `ability` broadcasts against the items."""
         variance = (self.discrimination_se * ability) ** 2 + 2 * self.covariance * ability + self.intercept_se**2
         return np.maximum(variance, 0)
 
@@ -150,7 +151,7 @@ class Items:
         posterior = self._posterior(data, prior_sd)
         ability = posterior.mean
         pull = data.weights() * self.information(ability) * posterior.sd[:, None] ** 2
-        inherited = np.nansum((pull / self._nonzero_slope) ** 2 * self._logit_variance(ability[:, None]), axis=1)
+        inherited = np.nansum((pull / self._nonzero_slope) ** 2 * self.logit_variance(ability[:, None]), axis=1)
         n_items = (data.weights() > 0).sum(axis=1)
         low, high = self.ability_range
         outside = (n_items > 0) & ((ability < low) | (ability > high))

@@ -28,7 +28,7 @@ class ItemPrior:
     learned: tuple[int, ...]
 
     @classmethod
-    def initial(cls, *, common_slope: bool, guessing: float | None, informative: bool) -> "ItemPrior":
+    def initial(cls, common_slope: bool, guessing: float | None, informative: bool) -> "ItemPrior":
         """`guessing` is the expected floor, when floors are estimated."""
         centre = np.array([1.0, 0.0] if guessing is None else [1.0, 0.0, logit(guessing)])
         sd, mean_sd = START_SD[: len(centre)].copy(), MEAN_SD[: len(centre)].copy()

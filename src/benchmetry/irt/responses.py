@@ -95,7 +95,10 @@ class Responses:
             return self.credit
         return np.divide(self.credit, self.attempts, out=np.full_like(self.credit, np.nan), where=self.attempts > 0)
 
-    def take(self, models: Array, items: Array) -> "Responses":
+    def sampled(self, random: np.random.Generator, most_models: int, most_cells: int) -> "Responses":
+        """A random part of a large bank, without its empty rows and columns."""
+        models = np.sort(random.permutation(np.flatnonzero(self.model_attempts))[:most_models])
+        items = np.sort(random.permutation(np.flatnonzero(self.item_attempts))[: most_cells // max(len(models), 1)])
         cells = np.ix_(models, items)
         return Responses(self.credit[cells], None if self.attempts is None else self.attempts[cells])
 

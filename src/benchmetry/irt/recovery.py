@@ -1,0 +1,67 @@
+"""The recovery check: simulate from a fit, fit again, and see what comes back."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import expit, logit
+
+from benchmetry.irt.fitting import Fit, fit_weighted, specify
+from benchmetry.irt.items import Items
+from benchmetry.irt.ranks import spearman
+from benchmetry.irt.responses import Array, Responses
+from benchmetry.irt.simulation import draw
+
+MOST_CELLS = 4_000_000
+MOST_REPLICATES = 8
+# Small banks are noisy and cheap, so they are simulated until about this many responses have been drawn.
+CELLS_TO_DRAW = 300_000
+
+
+def recover(fit: Fit, attempts: Array, models: Array, random: np.random.Generator) -> tuple[float, float, float]:
+    """Spearman correlations of ability, difficulty and slope with their simulated truth, using only `models`."""
+    items = np.flatnonzero(attempts[models].any(axis=0))
+    if len(models) * len(items) > MOST_CELLS:
+        # Ranks depend on the number of items, and items on the number of models, so each keeps its own in full.
+        some_models = random.permutation(models)[: max(MOST_CELLS // len(items), 50)]
+        some_items = random.permutation(items)[: max(MOST_CELLS // len(models), 50)]
+        rank = _replicate(fit, attempts, some_models, items, random)[0]
+        return rank, *_replicate(fit, attempts, models, some_items, random)[1:]
+    replicates = min(MOST_REPLICATES, -(-CELLS_TO_DRAW // (len(models) * len(items))))
+    rank, difficulty, slope = np.mean([_replicate(fit, attempts, models, items, random) for _ in range(replicates)], 0)
+    return float(rank), float(difficulty), float(slope)
+
+
+def _replicate(
+    fit: Fit, attempts: Array, models: Array, items: Array, random: np.random.Generator
+) -> tuple[float, float, float]:
+    ability = random.normal(fit.ability[models], fit.ability_se[models])
+    truth = _plausible(fit.items[items], random)
+    weights = attempts[np.ix_(models, items)]
+    trials = np.maximum(np.rint(weights), 1).astype(int)
+    responses = np.where(weights > 0, draw(random, truth.probability(ability), trials), np.nan)
+    data = Responses.of(responses, trials if trials.max() > 1 else None)
+    fixed_floor = truth.guessing if fit.model == "3pl" and not fit.guessing_se.any() else None
+    again = fit_weighted(data, specify(data, fit.model, guessing=fixed_floor), rough=True)
+    # A flat or reversed curve has no midpoint that could be called its difficulty.
+    rising = fit.discrimination[items] >= np.median(fit.discrimination[items]) / 2
+    return (
+        spearman(ability, again.ability),
+        spearman(truth.difficulty[rising], again.difficulty[rising]),
+        spearman(truth.discrimination, again.discrimination),
+    )
+
+
+def _plausible(items: Items, random: np.random.Generator) -> Items:
+    """A draw from the items' errors. The estimates themselves are shrunk, and vary less than real items do."""
+    first, second, third = random.standard_normal((3, len(items)))
+    shared = items.covariance / np.maximum(items.discrimination_se, 1e-12)
+    own = np.sqrt(np.maximum(items.intercept_se**2 - shared**2, 0))
+    floor = items.guessing
+    if items.guessing_se.any():
+        floor = np.minimum(expit(logit(floor) + third * items.guessing_se / (floor * (1 - floor))), 0.99)
+    return replace(
+        items,
+        discrimination=items.discrimination + first * items.discrimination_se,
+        intercept=items.intercept + first * shared + second * own,
+        guessing=floor,
+    )
