@@ -1,7 +1,7 @@
 -- One row per model and pair of named harnesses on a benchmark.
 -- Reads observations, harnesses, benchmarks, and the trusted runs with their responses.
--- $vague lists the labels of scores whose source
--- names no harness: that may be any harness, the other side's included, so they pair with nothing.
+-- $vague lists the labels of scores whose source names no harness. That may be any harness, the other side's
+-- included, so they pair with nothing.
 WITH sides AS (
     SELECT
         o.benchmark, o.model, o.harness, b.unit,

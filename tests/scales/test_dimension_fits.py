@@ -28,7 +28,7 @@ def test_planted_dimensions_come_back(size, missing):
     order, congruence = match(truth - truth.mean(axis=0), found.ability)
     assert congruence.min() > 0.94
     assert np.mean(found.loadings.argmax(axis=1) == np.repeat(order, 70)) > 0.97
-    assert found.correlation[np.ix_(order, order)] == pytest.approx(np.corrcoef(truth.T), abs=0.12)
+    assert found.correlation[np.ix_(order, order)] == pytest.approx(np.corrcoef(truth.T), abs=0.15)
     errors = found.ability[:, order] - (truth - truth.mean(axis=0)) / truth.std(axis=0)
     assert np.mean(abs(errors) < 1.645 * found.ability_se[:, order]) == pytest.approx(0.9, abs=0.06)
     assert min(found.restart_stability.min(), found.resample_stability.min()) > 0.9

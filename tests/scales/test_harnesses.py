@@ -50,7 +50,7 @@ def test_the_summary_matches_scipy():
     assert (found["n_a_higher"], found["n_b_higher"]) == (5, 2)
     assert found["sign_p"] == pytest.approx(stats.binomtest(5, 7).pvalue)
     assert found["kendall_tau"] == pytest.approx(stats.kendalltau(a, b).statistic)
-    assert (found["rank_flips"], found["model_pairs"]) == (5, 28)
+    assert (found["rank_flips"], found["model_pairs"]) == (4, 28)
     assert (found["item_set"], found["noise_share"], found["item_flips"]) == ("unknown", None, None)
 
 

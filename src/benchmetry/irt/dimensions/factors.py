@@ -13,9 +13,9 @@ from benchmetry.irt.dimensions.likelihoods import Grid, Pull, Responses
 from benchmetry.irt.overall.matrix import Floats
 
 _PRIOR_COUNT, _PRIOR_LOADING_SD, _PRIOR_INTERCEPT_SD = 4, 0.5, 2.0
-_WARM_UP, _MAX_STEPS = 3, 80
-_MEMORY = 0.35
-TOLERANCE = 4e-3
+_WARM_UP, _MAX_STEPS = 3, 60
+_MEMORY, _PRIOR_RATE = 0.35, 0.7
+TOLERANCE = 5e-3
 
 
 @dataclass
@@ -52,7 +52,7 @@ class Factors:
         squared[:, :-1, :-1] += self.ability_covariance
         return inputs, squared
 
-    def step_columns(self, data: Responses) -> None:
+    def step_columns(self, data: Responses, *, learn_prior: bool = False) -> None:
         force, weight, self.noise = self.pull(data)
         inputs, inputs_squared = self._inputs()
         gradient = force.T @ _single(inputs) - (self.terms - self.prior_mean) @ self.prior_precision
@@ -61,6 +61,8 @@ class Factors:
         self.terms = self.terms + _bounded(np.matvec(covariance, gradient))
         # Undamped, the mean and variance of an item that nobody solves chase each other for ever.
         self.term_covariance = covariance + _MEMORY * (self.term_covariance - covariance)
+        if learn_prior:
+            self._learn_prior(covariance)
 
     def step_rows(self, data: Responses) -> None:
         force, weight, self.noise = self.pull(data)
@@ -82,13 +84,27 @@ class Factors:
         change[:-1, :-1], change[-1, :-1] = vectors * root @ vectors.T, centre
         self.ability, self.ability_covariance = centred @ shrink, _transformed(self.ability_covariance, shrink)
         self.terms, self.term_covariance = self.terms @ change.T, _transformed(self.term_covariance, change)
+        back = np.linalg.inv(change)
+        self.prior_mean, self.prior_precision = change @ self.prior_mean, back.T @ self.prior_precision @ back
 
-    def learn_prior(self) -> None:
-        self.prior_mean = self.terms.mean(axis=0)
-        centred = self.terms - self.prior_mean
-        scatter = centred.T @ centred + self.term_covariance.sum(axis=0)
-        scatter += _PRIOR_COUNT * _first_prior(self.ability.shape[1])
-        self.prior_precision = np.linalg.inv(scatter / (len(centred) + _PRIOR_COUNT))
+    def _learn_prior(self, covariance: Floats) -> None:
+        """A damped Fisher scoring step on the columns' marginal likelihood.
+
+        With few models an EM step is tiny, and a fit that stopped early would lose to one with a spare dimension.
+        """
+        precision, size = self.prior_precision, len(self.prior_mean)
+        pulls = (self.terms - self.prior_mean) @ precision
+        evidence = precision - _transformed(covariance, precision)
+        total = evidence.sum(axis=0) + _PRIOR_COUNT * precision
+        self.prior_mean = self.prior_mean + _PRIOR_RATE * _bounded(np.linalg.solve(total, pulls.sum(axis=0))[None])[0]
+        slope = pulls.T @ pulls + _PRIOR_COUNT * precision @ _first_prior(size - 1) @ precision - total
+        flat = evidence.reshape(len(evidence), -1)
+        fisher = (flat.T @ flat).reshape((size,) * 4).swapaxes(1, 2).reshape(size**2, -1)
+        step = np.linalg.solve(fisher + _PRIOR_COUNT * _paired(precision), slope.ravel())
+        root = np.linalg.cholesky(precision)
+        growth, vectors = np.linalg.eigh(root.T @ step.reshape(size, size) @ root)
+        vectors = root @ vectors
+        self.prior_precision = vectors / np.clip(1 + _PRIOR_RATE * growth, 0.5, 2) @ vectors.T
 
 
 def fit_factors(data: Responses, start: Floats, tolerance: float = TOLERANCE) -> Factors:
@@ -102,18 +118,19 @@ def fit_factors(data: Responses, start: Floats, tolerance: float = TOLERANCE) ->
         terms,
         np.zeros((n_columns, size + 1, size + 1)),
         terms.mean(axis=0),
-        np.linalg.inv(4 * _first_prior(size)),
+        np.linalg.inv(2 * _first_prior(size)),
     )
     factors.step_columns(data)
     for number in range(_MAX_STEPS):
-        before = factors.ability
-        factors.step_columns(data)
+        before, prior_mean = factors.ability, factors.prior_mean
+        factors.step_columns(data, learn_prior=True)
         factors.step_rows(data)
         # At first every dimension is kept at full size, so that a poor start cannot fade before it finds its feet.
         factors.standardise(with_uncertainty=number >= _WARM_UP)
-        if number >= _WARM_UP - 1:
-            factors.learn_prior()
-        if number > _WARM_UP and np.sqrt(np.mean((factors.ability - before) ** 2)) < tolerance:
+        moved = max(
+            np.sqrt(np.mean((factors.ability - before) ** 2)), np.abs(factors.prior_mean - prior_mean).max() / 3
+        )
+        if number > _WARM_UP and moved < tolerance:
             factors.converged = True
             break
     return factors
@@ -157,7 +174,12 @@ def _summed(weight: Grid, matrices: Floats) -> Floats:
 
 
 def _transformed(covariances: Floats, change: Floats) -> Floats:
-    return (covariances.reshape(len(covariances), -1) @ np.kron(change, change).T).reshape(covariances.shape)
+    return (covariances.reshape(len(covariances), -1) @ _paired(change).T).reshape(covariances.shape)
+
+
+def _paired(matrix: Floats) -> Floats:
+    """The Kronecker product of a matrix with itself, without the overhead of `np.kron`."""
+    return (matrix[:, None, :, None] * matrix[None, :, None, :]).reshape(matrix.size, -1)
 
 
 def _bounded(step: Floats) -> Floats:

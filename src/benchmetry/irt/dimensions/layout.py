@@ -32,6 +32,10 @@ class Layout:
     warnings: tuple[str, ...] = ()
 
     @property
+    def of_items(self) -> bool:
+        return "item" in self.columns
+
+    @property
     def strata(self) -> Indices:
         return _strata(self.columns)
 

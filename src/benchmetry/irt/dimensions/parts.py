@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
+from benchmetry.irt.dimensions.factors import Factors
 from benchmetry.irt.dimensions.layout import Layout
 from benchmetry.irt.dimensions.search import Rotated
 from benchmetry.irt.overall.matrix import Floats, Indices
@@ -23,24 +24,17 @@ class Parts:
 
     @classmethod
     def of(cls, layout: Layout, fit: Rotated) -> "Parts":
-        """Each part's mean loadings, freed from the pull of the prior that all columns share.
-
-        That pull would make subsets look alike. For n columns with mean posterior b and mean posterior covariance S,
-        under a prior with mean m and precision P, the part's own mean is m + C nP (b - m), with covariance
-        C = inv(n (P - PSP) + P).
-        """
+        """A benchmark's items are a sample of its kind, whereas a score column is the thing itself."""
         names = layout.members.group_by("benchmark", "subset").len("n_items").sort("benchmark", "subset")
         members = layout.members.join(names.with_row_index("part"), on=("benchmark", "subset"), nulls_equal=True)
         factors, count = fit.factors, names["n_items"].to_numpy()
         cells = members["part"].to_numpy(), members["column"].to_numpy()
         membership = csr_array((np.ones(members.height, np.float32), cells), (names.height, len(factors.terms)))
-        prior = factors.prior_precision
-        blur = (membership @ factors.term_covariance.reshape(len(factors.terms), -1)).reshape(-1, *prior.shape)
-        evidence = count[:, None, None] * prior - prior @ blur @ prior
-        # The prior moves a little after the columns' last step, which can leave this slightly short of definite.
-        values, vectors = np.linalg.eigh(evidence)
-        covariance = np.linalg.inv(vectors * np.maximum(values, 0)[:, None, :] @ vectors.mT + prior)
-        mean = factors.prior_mean + np.matvec(covariance, membership @ (factors.terms - factors.prior_mean) @ prior)
+        mean = membership @ factors.terms / count[:, None]
+        flat = membership @ factors.term_covariance.reshape(len(factors.terms), -1) / count[:, None]
+        covariance = flat.reshape(-1, *factors.prior_precision.shape)
+        if layout.of_items:
+            mean, covariance = _unshrunk(factors, mean, covariance, count[:, None, None])
         n_models = np.count_nonzero(membership @ layout.data.observed.T, axis=1)
         return cls(names, membership, mean[:, :-1], covariance[:, :-1, :-1], n_models)
 
@@ -59,3 +53,16 @@ class Parts:
         force, information = slopes @ fit.pull.force.T, slopes.power(2) @ fit.pull.weight.T
         standing = self.directions @ fit.factors.ability.T + force / np.where(information > 0, information, np.nan)
         return standing, information / (1 + information)
+
+
+def _unshrunk(factors: Factors, mean: Floats, covariance: Floats, count: Indices) -> tuple[Floats, Floats]:
+    """Each part's mean terms, freed from the prior that all items share, whose pull would make subsets look alike.
+
+    For n items with mean posterior b and mean posterior covariance S, under a prior with mean m and precision P,
+    the part's own mean is m + C nP (b - m), with covariance C = inv(n (P - PSP) + P).
+    """
+    prior = factors.prior_precision
+    # The prior moves a little after the items' last step, which can leave this slightly short of definite.
+    values, vectors = np.linalg.eigh(count * (prior - prior @ covariance @ prior))
+    covariance = np.linalg.inv(vectors * np.maximum(values, 0)[:, None, :] @ vectors.mT + prior)
+    return factors.prior_mean + np.matvec(count * covariance, (mean - factors.prior_mean) @ prior), covariance

@@ -31,7 +31,7 @@ class Findings:
 def analyse(layout: Layout, plan: Plan, purposes: Mapping[str, str | None], thresholds: Thresholds) -> Findings:
     """Fit the layout. Its benchmarks, subsets and their `purposes` are looked at only afterwards."""
     solution = solve(layout.data, plan, layout.strata)
-    fit, of_items = solution.fit, "item" in layout.columns
+    fit, of_items = solution.fit, layout.of_items
     parts = Parts.of(layout, fit)
 
     discrimination = rotated_loadings(parts.loadings, fit.axes)

@@ -152,7 +152,9 @@ def _stability(data: Responses, reference: Rotated, plan: Plan) -> tuple[Floats,
     random, (n_rows, size) = np.random.default_rng(1), reference.ability.shape
 
     def congruence(part: Responses, start: Floats) -> Floats:
-        return match(reference.standardised, Rotated.of(part, fit_factors(part, start)).standardised)[1]
+        return match(reference.standardised, Rotated.of(part, fit_factors(part, start, 1.5 * TOLERANCE)).standardised)[
+            1
+        ]
 
     restarts = [congruence(data, random.standard_normal((n_rows, size))) for _ in range(plan.restarts)]
     halves = [half for _ in range(plan.resamples) for half in np.array_split(random.permutation(n_rows), 2)]
