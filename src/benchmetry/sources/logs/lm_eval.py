@@ -21,7 +21,7 @@ NAME = "lm-evaluation-harness"
 
 _TIMESTAMP = re.compile(r"_(\d{4}-\d\d-\d\dT[\d.-]+?)\.json$")
 _SAMPLES_NAME = re.compile(r"samples_(.+)_(\d{4}-\d\d-\d\dT[\d.-]+?)\.jsonl(\.gz)?")
-_METRIC_KEY = re.compile(r'"(\w+_stderr(,[^"]*)?|[\w@]+,none)"\s*:')
+_METRIC_KEY = re.compile(r'"(\w+_stderr,[^"]+|[\w@]+,none)"\s*:')
 _GENERATION = (*SAMPLING, "do_sample", "max_gen_toks")
 _MODEL_SETTINGS = ("dtype", "max_length", "max_model_len", "add_bos_token", "enable_thinking")
 _RUN_SETTINGS = ("model_dtype", "model_sha", "limit", "fewshot_seed")
@@ -87,8 +87,10 @@ class _Log(Record, extra="allow"):
 
 
 def claims(document: Document) -> bool:
-    has_results = opening_keys(document).get("results") == "{"
-    return (has_results and bool(_METRIC_KEY.search(head(document)))) or is_samples(document)
+    keys = opening_keys(document)
+    if keys.get("results") == "{":
+        return "versions" in keys or "group_subtasks" in keys or bool(_METRIC_KEY.search(head(document)))
+    return {"config", "configs", "chat_template"} <= keys.keys() or is_samples(document)
 
 
 def companions(path: Path) -> list[Path]:
@@ -128,11 +130,12 @@ def read(documents: Sequence[Document], options: ReadOptions) -> Reading:
 def _add_benchmark(ledger: Ledger, log: _Log, benchmark: str, row: int, samples: dict[str, Document]) -> None:
     """A run for each filter. A group is one benchmark, with its tasks as subsets."""
     figures = log.figures(benchmark)
-    available = [metric for metric, _ in figures]
+    tasks = list(log.members(benchmark))
+    listed = [entry.get("metric") for task in tasks[:1] for entry in log.configs.get(task, Task()).metric_list]
+    available = sorted((name for name, _ in figures), key=lambda name: [*listed, name].index(name))
     metric = ledger.choose_metric(available, next(filter(metrics.is_proportion, available), available[0]), benchmark)
     filters = [name for each, name in figures if each == metric]
     ledger.skip(OTHER_METRIC, len(figures) - len(filters))
-    tasks = list(log.members(benchmark))
     results: dict[str, list[Result]] = {name: [] for name in filters}
     for task in filter(samples.__contains__, tasks):
         config = log.configs.get(task, Task())

@@ -132,7 +132,7 @@ class Ledger:
         if run.headline:
             self._add_score(run, run.headline, shared, results)
         if results:
-            claim = None if run.claim is None else number(100 * run.claim / full_marks)
+            claim = None if run.claim is None else number(_rounded(100 * run.claim / full_marks))
             self._rows[READ_RUNS].append(shared | {"label": run.label, "headline": claim, "n_planned": run.n_planned})
             self._responses.append(_frame(results, names, full_marks))
             self._tell_denominators(run.benchmark, results, full_marks)
@@ -179,7 +179,7 @@ class Ledger:
         self._rows[READ_SCORES].append(
             shared
             | {
-                "score": round(headline.value * factor, 7) if is_percent else headline.value,
+                "score": _rounded(headline.value * factor) if is_percent else headline.value,
                 "unit": "percent" if is_percent else "rating",
                 "stderr": None if headline.stderr is None or headline.stderr < 0 else number(headline.stderr * factor),
                 "n_items": headline.n_items,
@@ -217,6 +217,11 @@ def with_effort(model: str, settings: Mapping[str, Any]) -> str:
     budget = number(settings.get("reasoning_tokens"))
     effort = settings.get("reasoning_effort") or (budget and f"{budget / (1000 if budget % 1024 else 1024):g}K")
     return f"{model}_{effort}" if effort else model
+
+
+def _rounded(percent: float) -> float:
+    """Without the noise of the conversion, so that a headline and its run's claim are equal."""
+    return round(percent, 8)
 
 
 def _table(table: Table, rows: Sequence[Mapping[str, Any]]) -> pl.DataFrame:
