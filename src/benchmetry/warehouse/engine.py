@@ -18,9 +18,13 @@ def connect(
     return connection
 
 
+def fetch(connection: duckdb.DuckDBPyConnection, sql: str, parameters: object = None) -> pl.DataFrame:
+    return pl.DataFrame(connection.execute(sql, parameters).to_arrow_table())
+
+
 def run_sql(name: str, frames: Mapping[str, pl.DataFrame], **parameters: object) -> pl.DataFrame:
     """Run a named query over frames. One thread keeps sums the same from run to run."""
     with connect(threads=1) as connection:
         for table, frame in frames.items():
             connection.register(table, frame.to_arrow())
-        return connection.execute(sql_text(name), parameters or None).pl()
+        return fetch(connection, sql_text(name), parameters or None)

@@ -1,10 +1,13 @@
 """Tables as files for other tools."""
 
+import io
 import re
+from pathlib import Path
 
 import polars as pl
 
 from benchmetry.text import FORMULA_START
+from benchmetry.warehouse.files import write_whole
 
 
 def spreadsheet_safe(frame: pl.DataFrame) -> pl.DataFrame:
@@ -16,3 +19,13 @@ def spreadsheet_safe(frame: pl.DataFrame) -> pl.DataFrame:
     )
     guarded = flat.with_columns(pl.col(pl.String).str.replace(FORMULA_START, "'$1"))
     return guarded.rename(lambda name: re.sub(FORMULA_START, r"'\1", name))
+
+
+def write_table(frame: pl.DataFrame, path: Path) -> None:
+    """Write Parquet or CSV, by the path's suffix. The byte-order mark tells a spreadsheet that the CSV is UTF-8."""
+    buffer = io.BytesIO()
+    if path.suffix == ".parquet":
+        frame.write_parquet(buffer)
+    else:
+        spreadsheet_safe(frame).write_csv(buffer, include_bom=True)
+    write_whole(path, buffer.getvalue())

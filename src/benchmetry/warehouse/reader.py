@@ -9,7 +9,7 @@ import duckdb
 import polars as pl
 
 from benchmetry.errors import BenchmetryError
-from benchmetry.warehouse.engine import connect
+from benchmetry.warehouse.engine import connect, fetch
 from benchmetry.warehouse.schema import Table
 
 
@@ -43,7 +43,7 @@ class Warehouse:
         self._connection.close()
 
     def query(self, sql: str, parameters: Sequence[object] | dict[str, object] | None = None) -> pl.DataFrame:
-        return self._connection.execute(sql, parameters).pl()
+        return fetch(self._connection, sql, parameters)
 
     def table(self, table: Table, **equals: object) -> pl.DataFrame:
         """A table's rows in key order, such as `table(ITEMS, benchmark="mmlu")`."""

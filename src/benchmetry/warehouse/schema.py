@@ -5,13 +5,14 @@ from typing import Literal
 
 import polars as pl
 
-SqlType = Literal["VARCHAR", "DOUBLE", "BIGINT", "BOOLEAN", "DATE"]
+SqlType = Literal["VARCHAR", "DOUBLE", "BIGINT", "BOOLEAN", "DATE", "TIMESTAMP"]
 POLARS_TYPES: dict[SqlType, pl.DataType] = {
     "VARCHAR": pl.String(),
     "DOUBLE": pl.Float64(),
     "BIGINT": pl.Int64(),
     "BOOLEAN": pl.Boolean(),
     "DATE": pl.Date(),
+    "TIMESTAMP": pl.Datetime("us"),
 }
 
 

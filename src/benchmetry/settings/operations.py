@@ -1,0 +1,66 @@
+"""The sections that say where data comes from and how the job runs. They do not change any result."""
+
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from benchmetry.settings.reading import ReadOptions
+from benchmetry.settings.section import Section
+
+
+class Feed(ReadOptions):
+    url: str | None = Field(None, pattern=r"^https?://")
+    """The address of a file to download."""
+    glob: str | None = None
+    """A pattern of files or folders, relative to the project. Each file is a source."""
+    licence: str | None = None
+    """The licence that the data is under."""
+    credit: str | None = None
+    """Whom to credit for the data."""
+
+    @model_validator(mode="after")
+    def _has_one_place(self) -> Self:
+        if (self.url is None) == (self.glob is None):
+            raise ValueError("a feed needs either `url` or `glob`")
+        return self
+
+    def read_options(self) -> ReadOptions:
+        return ReadOptions.model_validate(self.model_dump(include=set(ReadOptions.model_fields)))
+
+
+class DownloadSettings(Section):
+    timeout_seconds: float = Field(30, gt=0)
+    """How long a server may stay silent. A whole download may take twenty times this."""
+    retries: int = Field(3, ge=0)
+    """Further attempts after a failure that may pass."""
+    backoff_seconds: float = Field(1, ge=0)
+    """The wait before the first retry. It doubles each time."""
+    max_wait_seconds: float = Field(120, ge=0)
+    """A server that asks, by Retry-After, for a longer wait is left until the next run."""
+
+
+class ScheduleSettings(Section):
+    cron: str = "0 6 * * *"
+    """When the feeds are fetched, in UTC."""
+    drop_folder: str = "inbox"
+    """Files put here are ingested by the sensor and by every run."""
+    dated_folder: str | None = None
+    """A folder of dated files for backfills."""
+    max_age_days: int = Field(2, ge=1)
+    """A feed with no good fetch for longer fails its freshness check."""
+    sensor_seconds: int = Field(15, ge=1)
+    """How often the sensors look."""
+
+
+class ClusterSettings(Section):
+    address: str | None = None
+    """A dask.distributed scheduler, such as `tcp://scheduler:8786`. Without one, work runs on this machine."""
+
+
+class RetentionSettings(Section):
+    keep_last: int = Field(10, ge=1)
+    """`prune` keeps this many of the latest versions."""
+    keep_days: int = Field(90, ge=0)
+    """It also keeps every version from this many days back."""
+    keep_monthly: bool = True
+    """It also keeps the last version of each month."""

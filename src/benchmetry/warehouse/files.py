@@ -1,0 +1,70 @@
+"""Hashes, and writes that happen wholly or not at all."""
+
+import hashlib
+import json
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from benchmetry.errors import BenchmetryError
+
+R = TypeVar("R", bound="Record")
+
+
+def digest(value: object) -> str:
+    """The SHA-256 of a value's canonical JSON."""
+
+    def plain(item: object) -> object:
+        return item.model_dump(mode="json") if isinstance(item, BaseModel) else str(item)
+
+    return hashlib.sha256(json.dumps(value, sort_keys=True, default=plain).encode()).hexdigest()
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@contextmanager
+def scratch_file(folder: Path) -> Iterator[Path]:
+    """A new name in the folder. Whatever still has that name afterwards is removed."""
+    folder.mkdir(parents=True, exist_ok=True)
+    path = folder / f".{uuid.uuid4().hex}.tmp"
+    try:
+        yield path
+    finally:
+        path.unlink(missing_ok=True)
+
+
+def move_into_place(finished: Path, target: Path) -> None:
+    """Rename a file once its bytes are on disk, so that a power cut cannot leave an empty file under a real name."""
+    with finished.open("rb") as file:
+        os.fsync(file.fileno())
+    finished.replace(target)
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    with scratch_file(path.parent) as scratch:
+        scratch.write_bytes(content)
+        move_into_place(scratch, path)
+
+
+class Record(BaseModel):
+    """A small JSON file of the store. New fields need defaults, so that old folders still open."""
+
+    model_config = ConfigDict(frozen=True)
+
+    def save(self, path: Path) -> None:
+        write_whole(path, self.model_dump_json().encode())
+
+    @classmethod
+    def load(cls: type[R], path: Path) -> R:
+        try:
+            return cls.model_validate_json(path.read_bytes())
+        except ValidationError as error:
+            raise BenchmetryError(f"{path} is damaged. Restore it from a backup.") from error

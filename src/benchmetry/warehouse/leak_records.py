@@ -1,0 +1,80 @@
+"""The anchor and fingerprint sets, and saved test results, as files in the project folder."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Self
+
+import polars as pl
+
+from benchmetry.warehouse.files import Record, digest
+from benchmetry.warehouse.tables.audit import LEAK_SETS, LEAK_TESTS
+
+SETS_FILE, RESULTS_FILE, REPLACED_FOLDER = "leak_sets.json", "leak_results.json", "replaced_leak_sets"
+Curves = dict[str, tuple[float, float, float]]
+"""Each item's discrimination, intercept and guessing floor."""
+
+
+class ProjectFile(Record):
+    """A record that a project need not have yet."""
+
+    @classmethod
+    def load_or_start(cls, path: Path) -> Self:
+        return cls.load(path) if path.exists() else cls()
+
+
+class Sets(Record):
+    """One benchmark's sets, with their items' curves frozen, so that they outlive the version that they came from."""
+
+    version: int
+    anchor: Curves
+    fingerprints: dict[str, Curves]
+
+    def digest_for(self, recipient: str) -> str:
+        return digest([self.anchor, self.fingerprints.get(recipient)])
+
+    def rows(self, benchmark: str) -> Iterator[tuple[object, ...]]:
+        yield from ((benchmark, "anchor", None, item, *curve, None) for item, curve in self.anchor.items())
+        for recipient, own in self.fingerprints.items():
+            yield from ((benchmark, "fingerprint", recipient, item, *curve, None) for item, curve in own.items())
+
+
+class AssignedSets(ProjectFile):
+    benchmarks: dict[str, Sets] = {}  # noqa: RUF012 (pydantic copies defaults)
+
+    def frame(self) -> pl.DataFrame:
+        rows = [row for benchmark, sets in self.benchmarks.items() for row in sets.rows(benchmark)]
+        return pl.DataFrame(rows, LEAK_SETS.schema, orient="row")
+
+
+class Result(Record):
+    """`sets` is the digest of the anchor and the fingerprint set that were tested."""
+
+    benchmark: str
+    item_set: str
+    run: str
+    sets: str
+    n_items: int
+    n_clean_items: int
+    observed: float
+    expected: float
+    p_value: float
+    q_value: float
+    flagged: bool
+
+
+class SavedResults(ProjectFile):
+    results: tuple[Result, ...] = ()
+
+    def with_results(self, new: list[Result]) -> "SavedResults":
+        """A later test of the same run on the same set takes the earlier one's place."""
+        latest = {(each.benchmark, each.item_set, each.run, each.sets): each for each in (*self.results, *new)}
+        return SavedResults(results=tuple(latest.values()))
+
+    def frame(self, assigned: AssignedSets) -> pl.DataFrame:
+        """The results on the sets that are still assigned, as rows of `leak_tests`."""
+        rows = [
+            {**result.model_dump(exclude={"sets"}), "kind": "fingerprint", "submitted": True}
+            for result in self.results
+            if (sets := assigned.benchmarks.get(result.benchmark)) and sets.digest_for(result.item_set) == result.sets
+        ]
+        return pl.DataFrame(rows, LEAK_TESTS.schema)
