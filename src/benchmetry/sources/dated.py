@@ -1,0 +1,83 @@
+"""A folder of dated files, as snapshots from the past."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import date
+from pathlib import Path, PurePosixPath
+
+from benchmetry.errors import BenchmetryError
+from benchmetry.settings.reading import ReadOptions
+from benchmetry.sources.detect import discover
+from benchmetry.sources.feeds import feed_offer, file_offers, public_offer
+from benchmetry.sources.intake import Offer, Outcome, source_name, take_in
+from benchmetry.sources.public import PUBLIC_SOURCES
+from benchmetry.warehouse.project import Project
+
+_DATE = re.compile(r"(?<!\d)(20\d\d)(-?)(0[1-9]|1[0-2])\2(0[1-9]|[12]\d|3[01])(?!\d)")
+
+
+def take_in_dated(
+    project: Project,
+    folder: Path,
+    until: date,
+    progress: Callable[[str], None],
+    options: ReadOptions | None = None,
+    *,
+    additive: bool = False,
+) -> list[Outcome]:
+    """File each file under the date in its path, oldest first.
+
+    Paths that differ only by their date are snapshots of one source, unless `additive` makes each a source.
+    A log with companion files is one run, so it is always a source of its own.
+    A path that starts with a feed's or a public source's name, once the date is gone, is that source.
+    """
+    if not folder.is_dir():
+        raise BenchmetryError(f"{folder}: there is no such folder.")
+    dated, outcomes = [], []
+    for bundle in _bundles(folder):
+        relative = bundle[0].relative_to(folder).as_posix()
+        try:
+            day, undated = _split_date(relative)
+        except ValueError:
+            problem = f"{bundle[0]}: its path has no date such as 2026-03-01"
+            outcomes.append(Outcome(source_name(project, bundle[0]), "refused", problem))
+            continue
+        if day <= until:
+            [offer] = file_offers(project, [bundle], options)
+            dated.append((day, offer if additive or len(bundle) > 1 else _as_series(project, folder, undated, offer)))
+    for day, offer in sorted(dated, key=lambda pair: pair[0]):
+        progress(f"Reading {offer.source} for {day}")
+        outcomes.append(take_in(project, offer, day))
+    return outcomes
+
+
+def _bundles(folder: Path) -> list[list[Path]]:
+    # Discovery passes over formats that only a public connector reads, such as Epoch's zip.
+    public = [
+        path
+        for source in PUBLIC_SOURCES.values()
+        for path in sorted(folder.rglob(source.file))
+        if source.name in path.relative_to(folder).parts
+    ]
+    return [[path] for path in public] + [bundle for bundle in discover([folder]).bundles if bundle[0] not in public]
+
+
+def _split_date(relative: str) -> tuple[date, PurePosixPath]:
+    match = _DATE.search(relative)
+    if not match:
+        raise ValueError(relative)
+    rest = relative[: match.start()].rstrip("-_ ") + relative[match.end() :]
+    parts = [part.lstrip("-_ ") for part in rest.split("/") if part.lstrip("-_ ")]
+    return date(int(match[1]), int(match[3]), int(match[4])), PurePosixPath(*parts)
+
+
+def _as_series(project: Project, folder: Path, undated: PurePosixPath, offer: Offer) -> Offer:
+    name = undated.parts[0] if len(undated.parts) > 1 else undated.stem
+    feed = project.settings.feeds.get(name)
+    if name in PUBLIC_SOURCES:
+        return replace(public_offer(name, folder), paths=offer.paths, unattended=False)
+    if feed and feed.url:
+        return replace(feed_offer(feed, name, offer.paths), unattended=False)
+    source = source_name(project, folder / undated)
+    return replace(offer, source=source, name=source)

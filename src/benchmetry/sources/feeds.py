@@ -1,0 +1,106 @@
+"""The feeds that a project follows, and the sources that each one offers."""
+
+import glob
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import date
+from pathlib import Path, PurePosixPath
+
+from benchmetry.errors import BenchmetryError
+from benchmetry.settings.operations import Feed
+from benchmetry.settings.reading import ReadOptions
+from benchmetry.sources.detect import discover
+from benchmetry.sources.intake import Offer, source_name
+from benchmetry.sources.public import PUBLIC_SOURCES
+from benchmetry.sources.secrets import redact
+from benchmetry.warehouse.project import Project, today
+from benchmetry.warehouse.snapshots import SourceState
+
+DROP_FOLDER = "drop-folder"
+
+
+def feed_names(project: Project) -> list[str]:
+    """The configured feeds. The drop folder comes first, so that a feed's glob may give its files options."""
+    settings = project.settings
+    if taken := sorted({*PUBLIC_SOURCES, DROP_FOLDER} & set(settings.feeds)):
+        raise BenchmetryError(f"benchmetry.toml, feeds.{taken[0]}: that name belongs to a built-in source.")
+    if settings.simulated:
+        return list(settings.feeds)
+    return [DROP_FOLDER, *(PUBLIC_SOURCES if settings.public else ()), *settings.feeds]
+
+
+def drop_folder(project: Project) -> Path:
+    return project.root / project.settings.schedule.drop_folder
+
+
+def feed_offers(project: Project, name: str) -> list[Offer]:
+    settings = project.settings
+    if name in PUBLIC_SOURCES:
+        return [public_offer(name, project.root / settings.mirror if settings.mirror else None)]
+    if name == DROP_FOLDER:
+        claimed = {offer.source for feed in settings.feeds for offer in feed_offers(project, feed)}
+        bundles = discover([drop_folder(project)]).bundles if drop_folder(project).is_dir() else []
+        offers = (Offer(source_name(project, bundle[0]), bundle) for bundle in bundles)
+        return [offer for offer in offers if offer.source not in claimed]
+    feed = settings.feeds[name]
+    if feed.glob is None:
+        return [feed_offer(feed, name, ())]
+    # Path.glob refuses absolute patterns.
+    matches = sorted(project.root / match for match in glob.glob(feed.glob, root_dir=project.root, recursive=True))  # noqa: PTH207
+    return [feed_offer(feed, source_name(project, bundle[0]), bundle) for bundle in discover(matches).bundles]
+
+
+def feed_offer(feed: Feed, source: str, paths: Sequence[Path]) -> Offer:
+    offer = Offer(source, paths, options=feed.read_options(), licence=feed.licence, credit=feed.credit)
+    if feed.url is None:
+        return offer
+    origin = redact(feed.url)
+    return replace(offer, url=None if paths else feed.url, origin=origin, name=source + PurePosixPath(origin).suffix)
+
+
+def public_offer(name: str, mirror: Path | None) -> Offer:
+    source = PUBLIC_SOURCES[name]
+    offer = Offer(name, public=True, licence=source.licence, credit=source.credit, name=source.file, origin=source.url)
+    return replace(offer, paths=[mirror / name / source.file]) if mirror else replace(offer, url=source.url)
+
+
+def file_offers(project: Project, bundles: Sequence[Sequence[Path]], options: ReadOptions | None) -> list[Offer]:
+    """Offers for the files that a user names."""
+    _refuse_if_simulated(project)
+    given = options if options != ReadOptions() else None
+    return [Offer(source_name(project, bundle[0]), bundle, options=given, unattended=False) for bundle in bundles]
+
+
+def run_offers(project: Project, day: date, *, public: bool = False, mirror: Path | None = None) -> list[Offer]:
+    """What a run takes in besides named files. Feeds show today's state, so a past date gets only a named mirror."""
+    settings = project.settings
+    if mirror and not (public or settings.public):
+        raise BenchmetryError("--mirror says where the public sources are. Add --public to read them.")
+    offers = [offer for name in feed_names(project) for offer in feed_offers(project, name)] if day == today() else []
+    if public or mirror:
+        _refuse_if_simulated(project)
+    if mirror:
+        offers = [offer for offer in offers if not offer.public]
+        return offers + [public_offer(name, mirror) for name in PUBLIC_SOURCES]
+    if public and not settings.public and day == today():
+        return offers + [offer for name in PUBLIC_SOURCES for offer in feed_offers(project, name)]
+    return offers
+
+
+def _refuse_if_simulated(project: Project) -> None:
+    if project.settings.simulated:
+        raise BenchmetryError(
+            f"{project.root} holds simulated data, and takes no other. Choose another folder with -C."
+        )
+
+
+def overdue_sources(project: Project, states: Sequence[SourceState], as_of: date) -> dict[str, str]:
+    """Each source that is stale, or is a followed feed with no good fetch lately, and why."""
+    followed, limit = feed_names(project), project.settings.schedule.max_age_days
+    overdue = {}
+    for state in states:
+        if state.problem:
+            overdue[state.source] = state.problem
+        elif state.good and state.source in followed and (as_of - state.good.date).days > limit:
+            overdue[state.source] = f"its last good fetch was on {state.good.date}"
+    return overdue
