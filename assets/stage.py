@@ -1,4 +1,4 @@
-"""How a stage is declared. `pipelines` turns each one into Dagster assets, one per output table."""
+"""How a stage is declared. `graph` turns each one into Dagster assets, one per output table."""
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
@@ -37,9 +37,14 @@ class Inputs:
     benchmark: str = ""
     map: MapFunction = map_in_turn
     notes: list[tuple[str | None, str]] = field(default_factory=list)
+    load_lazily: Callable[[Table], pl.LazyFrame] | None = None
 
     def __getitem__(self, table: Table) -> pl.DataFrame:
         return self.load(table)
+
+    def scan(self, table: Table) -> pl.LazyFrame:
+        """The table unread, for one too large to hold whole."""
+        return self.load_lazily(table) if self.load_lazily else self.load(table).lazy()
 
     @cached_property
     def bank(self) -> Bank:

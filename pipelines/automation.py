@@ -1,0 +1,84 @@
+"""The schedule and the sensors."""
+
+import time
+from pathlib import Path
+
+import dagster as dg
+
+from benchmetry.assets.build import Build
+from benchmetry.pipelines.jobs import INGEST, RELEASE
+from benchmetry.pipelines.resources import ALREADY_FETCHED
+from benchmetry.sources.feeds import DROP_FOLDER, drop_folder, feed_names
+from benchmetry.warehouse.files import digest
+from benchmetry.warehouse.fingerprints import fingerprint
+from benchmetry.warehouse.project import Project, today
+from benchmetry.warehouse.publish import warehouse_is_current
+from benchmetry.warehouse.releases import in_effect, load_releases
+
+_UNFINISHED = [
+    dg.DagsterRunStatus.QUEUED,
+    dg.DagsterRunStatus.NOT_STARTED,
+    dg.DagsterRunStatus.STARTING,
+    dg.DagsterRunStatus.STARTED,
+]
+_SETTLE_SECONDS = 3
+_RETRY_SECONDS = 1800
+
+
+def _ingest_request(feed: str) -> dg.RunRequest:
+    return dg.RunRequest(partition_key=dg.MultiPartitionKey({"date": today().isoformat(), "source": feed}))
+
+
+def daily_schedule(project: Project) -> dg.ScheduleDefinition:
+    @dg.schedule(
+        job=INGEST,
+        cron_schedule=project.settings.schedule.cron,
+        execution_timezone="UTC",
+        default_status=dg.DefaultScheduleStatus.RUNNING,
+    )
+    def fetch_feeds() -> list[dg.RunRequest]:
+        """Fetch every feed, each in a run of its own."""
+        return [_ingest_request(feed) for feed in feed_names(project)]
+
+    return fetch_feeds
+
+
+def drop_folder_sensor(project: Project) -> dg.SensorDefinition:
+    @dg.sensor(
+        job=INGEST,
+        minimum_interval_seconds=project.settings.schedule.sensor_seconds,
+        default_status=dg.DefaultSensorStatus.RUNNING,
+    )
+    def watch_drop_folder(context: dg.SensorEvaluationContext) -> dg.SensorResult | dg.SkipReason:
+        """Ingest the drop folder when its files have changed and have stopped changing."""
+        files = {str(path): path.stat() for path in drop_folder(project).rglob("*") if path.is_file()}
+        seen = digest({name: (status.st_size, status.st_mtime_ns) for name, status in files.items()})
+        if not files or seen == context.cursor or DROP_FOLDER not in feed_names(project):
+            return dg.SkipReason("Nothing new.")
+        if time.time() - max(status.st_ctime for status in files.values()) < _SETTLE_SECONDS:
+            return dg.SkipReason("A file is still being written.")
+        return dg.SensorResult([_ingest_request(DROP_FOLDER)], cursor=seen)
+
+    return watch_drop_folder
+
+
+def release_sensor(root: Path, interval: int) -> dg.SensorDefinition:
+    @dg.sensor(job=RELEASE, minimum_interval_seconds=interval, default_status=dg.DefaultSensorStatus.RUNNING)
+    def release_changes(context: dg.SensorEvaluationContext) -> dg.SensorResult | dg.SkipReason:
+        """Publish today when data, names, settings or code differ from the last version. Retries half-hourly."""
+        if context.instance.get_runs_count(dg.RunsFilter(statuses=_UNFINISHED)):
+            return dg.SkipReason("Waiting for the runs in progress.")
+        build = Build(Project(root), today())
+        if not any(state.content for state in build.states):
+            return dg.SkipReason("No source has been read yet.")
+        now = fingerprint(build.project, build.states, build.files)
+        release = in_effect(load_releases(build.project), build.as_of)
+        attempt = digest([now, release and release.version, time.time() // _RETRY_SECONDS])
+        if release and release.fingerprints == now and warehouse_is_current(build.project):
+            return dg.SkipReason(f"Version {release.version} is up to date.")
+        if attempt == context.cursor:
+            return dg.SkipReason("The last release of these inputs failed; it will be tried again.")
+        request = dg.RunRequest(partition_key=build.as_of.isoformat(), tags={ALREADY_FETCHED: "true"})
+        return dg.SensorResult([request], cursor=attempt)
+
+    return release_changes

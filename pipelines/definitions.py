@@ -1,0 +1,29 @@
+"""The Dagster code location. `BENCHMETRY_PROJECT` names its project folder; the default is the current one."""
+
+import os
+from pathlib import Path
+
+import dagster as dg
+
+from benchmetry.assets.graph import dated_assets, raw_snapshots_asset, sources_are_fresh
+from benchmetry.pipelines.automation import daily_schedule, drop_folder_sensor, release_sensor
+from benchmetry.pipelines.jobs import INGEST, RELEASE
+from benchmetry.pipelines.resources import builder_resource
+from benchmetry.warehouse.project import Project
+
+
+def project_definitions(project: Project) -> dg.Definitions:
+    return dg.Definitions(
+        assets=[raw_snapshots_asset(project), *dated_assets()],
+        asset_checks=[sources_are_fresh],
+        jobs=[INGEST, RELEASE],
+        schedules=[daily_schedule(project)],
+        sensors=[drop_folder_sensor(project), release_sensor(project.root, project.settings.schedule.sensor_seconds)],
+        resources={"builder": builder_resource(project.root)},
+        executor=dg.in_process_executor,
+    )
+
+
+@dg.definitions
+def defs() -> dg.Definitions:
+    return project_definitions(Project(Path(os.environ.get("BENCHMETRY_PROJECT", ".")).resolve()))

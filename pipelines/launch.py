@@ -1,0 +1,56 @@
+"""Run the release job in this process."""
+
+from collections.abc import Callable, Sequence
+from datetime import date
+from pathlib import Path
+
+import dagster as dg
+
+from benchmetry.assets.build import Build
+from benchmetry.errors import BenchmetryError
+from benchmetry.pipelines.definitions import project_definitions
+from benchmetry.pipelines.fan_out import open_map
+from benchmetry.pipelines.jobs import RELEASE
+from benchmetry.pipelines.resources import Builder
+from benchmetry.pipelines.server import dagster_home
+from benchmetry.warehouse.checks import check_table
+from benchmetry.warehouse.project import Project
+from benchmetry.warehouse.releases import load_releases, unchanged_release
+from benchmetry.warehouse.tables import versioned_tables
+from benchmetry.warehouse.tables.release import TRACK_RECORD
+
+
+def launch(project: Project, dates: Sequence[date], progress: Callable[[str], None], *, verbose: bool = False) -> None:
+    """Release the dates in order. The caller holds the project's lock."""
+    job = project_definitions(project).resolve_job_def(RELEASE.name)
+    logging = {"loggers": {"console": {"config": {"log_level": "DEBUG" if verbose else "CRITICAL"}}}}
+    with open_map(project.settings.cluster.address) as map_function, _instance(project) as instance:
+        if project.settings.cluster.address and len(dates) > 1:
+            progress(f"Computing {len(dates)} dates on the cluster")
+            map_function(_compute_date, [(project.root, day) for day in dates])
+        for day in dates:
+            if unchanged_release(project, day, load_releases(project)):
+                continue
+            prefix = f"{day}: " if len(dates) > 1 else ""
+            builder = Builder(project, map_function, lambda step, prefix=prefix: progress(prefix + step))  # type: ignore[misc]
+            try:
+                job.execute_in_process(logging, instance, day.isoformat(), resources={"builder": builder})
+            except dg.DagsterError as error:
+                if not builder.failed_checks:
+                    raise
+                failures = "\n".join(f"  {failure}" for failure in builder.failed_checks)
+                raise BenchmetryError(f"A check failed, so nothing was published for {day}:\n{failures}") from error
+
+
+def _instance(project: Project) -> dg.DagsterInstance:
+    """Once a project has been served, runs from the command line show in its UI too."""
+    home = dagster_home(project)
+    return dg.DagsterInstance.from_config(str(home)) if home.exists() else dg.DagsterInstance.ephemeral()
+
+
+def _compute_date(task: tuple[Path, date]) -> None:
+    """Fill the cache for one date, so that its release, which must wait its turn, has little left to do."""
+    build = Build(Project.open(task[0]), task[1])
+    for table in versioned_tables():
+        if table is not TRACK_RECORD:
+            check_table(build.store, table, build.parts(table))

@@ -1,0 +1,36 @@
+"""Bring dates up to date, and start Dagster only if one of them needs it."""
+
+from collections.abc import Callable, Sequence
+from datetime import date
+
+from benchmetry.warehouse.files import digest
+from benchmetry.warehouse.project import Project
+from benchmetry.warehouse.publish import refresh_warehouse
+from benchmetry.warehouse.releases import Release, in_effect, load_releases, unchanged_release
+from benchmetry.warehouse.snapshots import Snapshots
+
+
+def release_dates(
+    project: Project, dates: Sequence[date], progress: Callable[[str], None], *, verbose: bool = False
+) -> list[Release]:
+    """Publish each date on which something changed, and return the new releases. The caller holds the lock."""
+    before = load_releases(project)
+    due, last_seen = [], None
+    for day in dates:
+        states = Snapshots(project).states(day)
+        release = in_effect(before, day)
+        if not release and not any(state.content for state in states):
+            continue
+        # A date that sees what the day before saw, and has no release of its own, is served by that day's.
+        seen = digest([[(state.source, state.content, state.problem) for state in states], release and release.version])
+        if seen != last_seen and (due or not unchanged_release(project, day, before)):
+            due.append(day)
+        last_seen = seen
+    if due:
+        progress("Starting")
+        from benchmetry.pipelines.launch import launch
+
+        launch(project, due, progress, verbose=verbose)
+    refresh_warehouse(project)
+    known = {release.version for release in before}
+    return [release for release in load_releases(project) if release.version not in known]

@@ -1,0 +1,88 @@
+"""Start the Dagster UI and daemon for a project."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from benchmetry.errors import BenchmetryError
+from benchmetry.warehouse.project import Project
+
+HOST = "127.0.0.1"
+_INSTANCE = """\
+# Dagster's own settings. Benchmetry writes this file once and leaves your changes alone.
+telemetry:
+  enabled: false
+concurrency:
+  runs:
+    max_concurrent_runs: 2
+"""
+_WORKSPACE = {
+    "load_from": [{"python_module": {"module_name": "benchmetry.pipelines.definitions", "location_name": "benchmetry"}}]
+}
+
+
+def dagster_home(project: Project) -> Path:
+    return project.store / "dagster"
+
+
+def serve(project: Project, port: int, on_ready: Callable[[], None], *, verbose: bool = False) -> None:
+    """Run until interrupted. If either process stops, so does the other."""
+    if _is_listening(port):
+        raise BenchmetryError(f"Port {port} is in use. Choose another with --port.")
+    home = dagster_home(project)
+    home.mkdir(exist_ok=True)
+    if not (home / "dagster.yaml").exists():
+        (home / "dagster.yaml").write_text(_INSTANCE)
+    (home / "workspace.yaml").write_text(json.dumps(_WORKSPACE))
+    _prepare_instance(home)
+    environment = {**os.environ, "DAGSTER_HOME": str(home), "BENCHMETRY_PROJECT": str(project.root)}
+    commands = [["dagster_webserver", "--host", HOST, "--port", str(port)], ["dagster.daemon", "run"]]
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with (home / "serve.log").open("w") as log:
+        output = None if verbose else log
+        processes = [
+            subprocess.Popen([sys.executable, "-m", *command], cwd=home, env=environment, stdout=output, stderr=output)
+            for command in commands
+        ]
+        try:
+            ready = False
+            while all(process.poll() is None for process in processes):
+                if not ready and (ready := _is_listening(port)):
+                    on_ready()
+                time.sleep(0.3)
+            raise BenchmetryError(f"Dagster stopped. Its log is {log.name}.")
+        except KeyboardInterrupt:
+            pass
+        finally:
+            _stop(processes)
+
+
+def _prepare_instance(home: Path) -> None:
+    """Create Dagster's storage now, so that its two processes do not race to. End runs that a crash left open."""
+    import dagster as dg
+
+    with dg.DagsterInstance.from_config(str(home)) as instance:
+        open_runs = dg.RunsFilter(statuses=[dg.DagsterRunStatus.STARTING, dg.DagsterRunStatus.STARTED])
+        for run in instance.get_runs(open_runs):
+            instance.report_run_failed(run, "The server stopped during this run.")
+
+
+def _is_listening(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex((HOST, port)) == 0
+
+
+def _stop(processes: list[subprocess.Popen[bytes]]) -> None:
+    for process in processes:
+        process.terminate()
+    for process in processes:
+        try:
+            process.wait(30)
+        except subprocess.TimeoutExpired:
+            process.kill()
