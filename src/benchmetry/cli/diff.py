@@ -1,0 +1,47 @@
+"""`benchmetry diff`."""
+
+from pathlib import Path
+
+import click
+
+from benchmetry.cli.output import format_option, say, show, show_json
+
+_TITLES = {"causes": "Why", "tables": "Rows that differ", "scores": "Scores that differ"}
+
+
+@click.command("diff")
+@click.argument("old", type=int)
+@click.argument("new", type=int)
+@click.option("--section", type=click.Choice(list(_TITLES)), help="Print one section in full. CSV's default: tables.")
+@click.option("--top", type=click.IntRange(0), default=15, show_default=True, help="Score changes in the summary.")
+@format_option
+@click.pass_obj
+def command(root: Path, old: int, new: int, section: str | None, top: int, output_format: str) -> None:
+    """Show what changed from version OLD to version NEW, and whether data, names, settings or code caused it."""
+    from benchmetry.warehouse import changes
+    from benchmetry.warehouse.project import Project
+    from benchmetry.warehouse.reader import Warehouse
+    from benchmetry.warehouse.releases import find_release, load_releases
+
+    releases = load_releases(Project.open(root))
+    before, after = find_release(releases, old), find_release(releases, new)
+    with Warehouse(root) as warehouse:
+        sections = {
+            "causes": changes.causes(before, after),
+            "tables": changes.table_changes(warehouse, before, after),
+            "scores": changes.score_changes(warehouse, before, after),
+        }
+    if section or output_format == "csv":
+        show(sections[section or "tables"], output_format)
+        return
+    total, sections["scores"] = sections["scores"].height, sections["scores"].head(top)
+    if output_format == "json":
+        show_json({name: rows.to_dicts() for name, rows in sections.items()})
+        return
+    say(f"From version {old} (as of {before.as_of}) to version {new} (as of {after.as_of})")
+    for name, rows in sections.items():
+        say(f"\n{_TITLES[name]}:{'' if rows.height else ' nothing.'}")
+        if rows.height:
+            show(rows)
+    if total > top:
+        say(f"{total - top:,} more cells differ. `--section scores` lists them all.")

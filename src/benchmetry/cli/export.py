@@ -1,0 +1,33 @@
+"""`benchmetry export`."""
+
+from pathlib import Path
+
+import click
+
+from benchmetry.cli.output import say, version_option
+from benchmetry.text import counted
+
+
+@click.command("export")
+@click.argument("tables", nargs=-1)
+@click.option(
+    "--output", required=True, type=click.Path(file_okay=False, path_type=Path), help="The folder to write to."
+)
+@click.option("--format", "suffix", type=click.Choice(["parquet", "csv"]), default="parquet", show_default=True)
+@version_option
+@click.pass_obj
+def command(root: Path, tables: tuple[str, ...], output: Path, suffix: str, version: int | None) -> None:
+    """Write TABLES (default: all of them), a file each.
+
+    In CSV, text that a spreadsheet would run as a formula gets a leading apostrophe. Parquet is exact.
+    """
+    from benchmetry.warehouse.export import write_table
+    from benchmetry.warehouse.reader import Warehouse, find_name
+    from benchmetry.warehouse.tables import declared_tables
+
+    published = {name: table for name, table in declared_tables().items() if table.published}
+    names = [find_name(name, published, "table") for name in tables] or list(published)
+    with Warehouse(root, version) as warehouse:
+        for name in names:
+            write_table(warehouse.table(published[name]), output / f"{name}.{suffix}")
+        say(f"Wrote {counted(len(names), 'table')} of version {warehouse.version} to {output}.")

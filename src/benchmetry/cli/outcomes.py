@@ -1,0 +1,70 @@
+"""Tell the user what a run took in and published."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import click
+
+from benchmetry.cli.output import say
+from benchmetry.errors import BenchmetryError
+from benchmetry.text import counted, printable
+
+if TYPE_CHECKING:
+    from benchmetry.sources.intake import Outcome
+    from benchmetry.warehouse.project import Project
+    from benchmetry.warehouse.releases import Release
+
+_MOST_LINES = 20
+_HEADLINE_TABLES = {"observations": "observation", "responses": "response", "votes": "vote"}
+
+
+def report_sources(outcomes: Sequence[Outcome]) -> None:
+    new = [(outcome.source, outcome.reading) for outcome in outcomes if outcome.status == "new" and outcome.reading]
+    for source, reading in new[:_MOST_LINES]:
+        rejected = f", {reading.rejected:,} rejected (see `rejected_rows`)" if reading.rejected else ""
+        skipped = f", {reading.skipped:,} skipped" if reading.skipped else ""
+        say(f"Read {printable(source)} as {reading.format}: {counted(reading.accepted, 'row')}{rejected}{skipped}.")
+        for notice in reading.notices[:3]:
+            say(f"  Note: {printable(notice.message)}")
+    if len(new) > _MOST_LINES:
+        say(f"Read {counted(len(new) - _MOST_LINES, 'more source')} (see `sources`).")
+    for outcome in outcomes:
+        if outcome.status == "withdrawn":
+            say(f"Left out {printable(outcome.source)}: it is withdrawn. `benchmetry withdraw --undo` brings it back.")
+
+
+def report_releases(project: Project, new: Sequence[Release]) -> None:
+    from benchmetry.warehouse.parts import row_count
+    from benchmetry.warehouse.releases import current_release, load_releases
+
+    releases = load_releases(project)
+    if not releases:
+        return
+    current = current_release(project, releases)
+    for release in new:
+        sizes = [(row_count(release.tables[table]), noun) for table, noun in _HEADLINE_TABLES.items()]
+        estimates = row_count(release.tables["completed_scores"]) - row_count(release.tables["scores"])
+        content = ", ".join(counted(*size) for size in [*sizes, (estimates, "estimate")] if size[0] > 0)
+        marks = " (simulated)" if release.simulated else ""
+        say(f"Published version {release.version} as of {release.as_of}{marks}: {content or 'no measurements'}.")
+        if release.had_failures:
+            click.echo("Warning: a fit failed. `FROM notices WHERE kind = 'failed'` says which.", err=True)
+    if current in new:
+        say(f"Warehouse: {project.warehouse}")
+    else:
+        say(f"{'' if new else 'Nothing changed. '}Version {current.version} (as of {current.as_of}) is current.")
+
+
+def fail_on_problems(outcomes: Sequence[Outcome]) -> None:
+    """End with status 1 if any source could not be read, once the others have been published."""
+    problems = [
+        printable(outcome.problem) + (" (its last good snapshot stays in use)" if outcome.status == "stale" else "")
+        for outcome in outcomes
+        if outcome.problem
+    ]
+    if len(problems) > 1:
+        raise BenchmetryError("\n  ".join([f"{len(problems)} sources could not be read:", *problems]))
+    if problems:
+        raise BenchmetryError(problems[0])

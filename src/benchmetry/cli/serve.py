@@ -1,0 +1,31 @@
+"""`benchmetry serve`."""
+
+from pathlib import Path
+
+import click
+
+from benchmetry.cli.output import say
+from benchmetry.cli.progress import verbose_option
+
+
+@click.command("serve")
+@click.option("--port", type=click.IntRange(1, 65535), default=3000, envvar="BENCHMETRY_PORT", show_default=True)
+@verbose_option
+@click.pass_obj
+def command(root: Path, port: int, verbose: bool) -> None:
+    """Start the Dagster UI and daemon on loopback: the daily fetch, the drop folder, and a release on any change."""
+    from benchmetry.pipelines.server import HOST, serve
+    from benchmetry.sources.feeds import DROP_FOLDER, drop_folder, feed_names
+    from benchmetry.warehouse.project import Project
+
+    project = Project.open(root, create=True)
+    feeds = feed_names(project)
+    followed = [name for name in feeds if name != DROP_FOLDER]
+    if followed:
+        say(f"Fetching on the schedule `{project.settings.schedule.cron}` (UTC): {', '.join(followed)}.")
+    else:
+        say("No feeds are scheduled. Set `public = true`, or add [feeds.NAME], in benchmetry.toml.")
+    if DROP_FOLDER in feeds:
+        drop_folder(project).mkdir(parents=True, exist_ok=True)
+        say(f"Watching {drop_folder(project)} for files.")
+    serve(project, port, lambda: say(f"The UI is at http://{HOST}:{port}. Ctrl-C stops it."), verbose=verbose)

@@ -1,0 +1,47 @@
+"""A loopback HTTP server that gives scripted answers."""
+
+import threading
+import time
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+@dataclass
+class Answer:
+    body: str | bytes = ""
+    status: int = 200
+    headers: dict = field(default_factory=dict)
+    delay: float = 0
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.server.requests.append(dict(self.headers))
+        answers = self.server.answers
+        answer = answers.pop(0) if len(answers) > 1 else answers[0]
+        body = answer.body.encode() if isinstance(answer.body, str) else answer.body
+        if answer.delay:
+            time.sleep(answer.delay)
+            return
+        self.send_response(answer.status)
+        for name, value in {"Content-Length": len(body), **answer.headers}.items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, *_):
+        pass
+
+
+@contextmanager
+def feed_server(*answers):
+    """Each request takes the next of `server.answers`; the last one repeats."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
+        server.answers, server.requests = list(answers), []
+        server.url = f"http://127.0.0.1:{server.server_port}/scores.csv"
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        try:
+            yield server
+        finally:
+            server.shutdown()

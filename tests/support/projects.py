@@ -1,0 +1,56 @@
+"""Small simulated projects, driven in this process to spare each test the start-up."""
+
+import shutil
+from datetime import date
+
+import numpy as np
+from click.testing import CliRunner
+
+from benchmetry.assets.build import Build
+from benchmetry.cli.main import cli
+from benchmetry.warehouse.checks import check_table
+from benchmetry.warehouse.project import Project
+from benchmetry.warehouse.tables import versioned_tables
+
+MARCH, APRIL, MAY = date(2026, 3, 1), date(2026, 4, 1), date(2026, 5, 1)
+
+
+def scores_csv(models=range(3), benchmarks="ab", scale=1.0):
+    """Simulated scores that rise with the model's number."""
+    rows = [
+        f"m{m},{b},{scale * (20 + 3 * m + 5 * j + (m * j) % 3):g}\n" for m in models for j, b in enumerate(benchmarks)
+    ]
+    return "model,benchmark,score\n" + "".join(rows)
+
+
+def responses_csv(benchmark, seed=0, models=12, items=30):
+    rng = np.random.default_rng(seed)
+    solved = rng.logistic(size=(models, items)) < 1.5 * rng.normal(size=(models, 1)) - rng.normal(size=items)
+    rows = [f"m{m},{benchmark},q{i},{int(solved[m, i])}\n" for m in range(models) for i in range(items)]
+    return "model,benchmark,item,correct\n" + "".join(rows)
+
+
+def write(path, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text, encoding="utf-8")
+    return path
+
+
+def invoke(project, *arguments):
+    """Run a command and return its output. A user's error is raised as it is."""
+    result = CliRunner().invoke(cli, ["-C", str(project), *map(str, arguments)], catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return result.stdout
+
+
+def checked_build(root, day):
+    """Compute and check a date's tables, but do not publish them."""
+    build = Build(Project.open(root), day)
+    for table in versioned_tables():
+        assert not check_table(build.store, table, build.parts(table)).failures
+    return build
+
+
+def copy_of(project, target):
+    shutil.copytree(project, target)
+    return target
