@@ -44,15 +44,17 @@ class Evidence:
         variance = np.where(curve >= 0, curves.variance(curve, model), np.inf)
         best = np.argsort(variance, axis=1, kind="stable")[:, :MOST_CURVES]
         curve, variance = (np.take_along_axis(values, best, 1) for values in (curve, variance))
-        found = curve[:, 0] >= 0
-        batch, model, curve, variance = batch[found], model[found], curve[found], variance[found]
-        weight = (variance[:, :1] / variance) ** 2
+        prediction = curves.predict(curve, model)
+        variance[prediction < self.matrix.floor[self.cells[1][batch, None]]] = np.inf
+        found = np.isfinite(variance).any(1)
+        batch, model, curve, variance, prediction = (a[found] for a in (batch, model, curve, variance, prediction))
+        weight = (variance.min(1, keepdims=True) / variance) ** 2
         weight[weight < _LEAST_RELATIVE_WEIGHT] = 0
         weight /= weight.sum(1, keepdims=True)
         parts = batch, slice(curve.shape[1])
         self.source[parts], self.share[parts] = curves.table["source"][curve], weight
-        self.prediction[parts] = np.where(weight > 0, curves.predict(curve, model), 0)
-        self.curve_variance[batch] = variance[:, 0]
+        self.prediction[parts] = np.where(weight > 0, prediction, 0)
+        self.curve_variance[batch] = variance.min(1)
         self.share_outside[batch] = (weight * curves.outside(curve, model)).sum(1)
 
     def _carried_surprises(self) -> np.ndarray:
@@ -65,11 +67,8 @@ class Evidence:
         return np.column_stack(carried) * self.sd[:, None]
 
     def latent_score(self, carry: np.ndarray) -> np.ndarray:
-        link, column = self.matrix.link, self.cells[1]
-        score = link.back(self.z + self.carried @ carry, column)
-        # The logit knows nothing of guessing, and would send a weak model below chance.
-        floor = np.where(link.percent & (link.direction > 0), np.minimum(self.matrix.chance, link.lowest), np.nan)
-        return np.fmax(score, floor[column])
+        score = self.matrix.link.back(self.z + self.carried @ carry, self.cells[1])
+        return np.maximum(score, self.matrix.floor[self.cells[1]])
 
     def gap(self, latent_score: np.ndarray) -> np.ndarray:
         """The curves' estimate less the latent model's, in points."""
@@ -90,7 +89,7 @@ class Evidence:
 
     def ability_beyond(self) -> np.ndarray:
         """How far the model's ability lies outside those of the models measured on the benchmark."""
-        ability = self.latent.factors.abilities[:, 1]
+        ability = self.latent.factors.standing
         known = np.where(self.matrix.measured, ability[:, None], np.nan)
         lowest, highest = (extreme.reduce(known)[self.cells[1]] for extreme in (np.fmin, np.fmax))
         return np.maximum(np.maximum(lowest - ability[self.cells[0]], ability[self.cells[0]] - highest), 0)
@@ -105,7 +104,7 @@ class Stack:
 
     @classmethod
     def fit(cls, folds: Sequence[Evidence], truth: np.ndarray) -> Self:
-        """Minimise the smoothed absolute error out of fold. See Sill et al. (2009), Feature-weighted linear stacking."""
+        """Minimise the smoothed absolute error. See Sill et al. (2009), Feature-weighted linear stacking."""
 
         def misses(fold: Evidence, score: np.ndarray) -> np.ndarray:
             return (truth[fold.cells] - score) / fold.matrix.link.point[fold.cells[1]]
@@ -151,7 +150,7 @@ class Stack:
             np.log((surprise.sum(1) + 3) / (matrix.measured.sum(1) + 4))[row],
             np.log((surprise.sum(0) + 3) / (matrix.measured.sum(0) + 4))[column],
             np.log1p(beyond),
-            latent.factors.abilities[row, 1],
+            latent.factors.standing[row],
         ]
         return Draft(
             matrix,

@@ -6,10 +6,10 @@ from functools import cached_property
 import polars as pl
 
 from benchmetry.calibration import frames
-from benchmetry.calibration.curves import Bars
 from benchmetry.calibration.estimator import Estimator
 from benchmetry.calibration.intervals import TIERS, Estimates
 from benchmetry.calibration.matrix import ScoreMatrix
+from benchmetry.calibration.pairs import Bars
 from benchmetry.text import counted
 
 

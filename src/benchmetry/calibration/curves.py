@@ -1,36 +1,15 @@
-"""A monotone curve for every ordered pair of benchmarks, all fitted at once."""
+"""The usable curves between benchmarks, and the scores that were too wild to take part."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.special import stdtrit
 
-from benchmetry.calibration.families import FAMILIES, LOGIT_LINEAR, N_PARAMETERS, SHAPE_FAMILY, SHAPES, outer, shape
-from benchmetry.calibration.links import from_logit, to_logit
+from benchmetry.calibration.families import LOGIT_LINEAR, SHAPE_FAMILY, SHAPES, outer, shape
 from benchmetry.calibration.matrix import ScoreMatrix
+from benchmetry.calibration.pairs import WILD_POINTS, Bars, PairFitter
 
-_WILD_POINTS = 10.0
-"""A smaller miss is never wild, however tight the other models lie."""
-_WILD_CHANCE = 0.01
-_CONTRARY_CHANCE = 0.001
 _PRIOR_MODELS = 3.0
-_BATCH_POINTS = 6000
-
-CURVE = np.dtype(
-    [(name, int) for name in ("source", "target", "shape", "n")]
-    + [(name, float) for name in ("offset", "gain", "r2", "loo_rmse", "lowest", "highest", "centre", "spread")]
-)
-"""`loo_rmse` is in points. `centre` and `spread` are the mean and variance of the source's scores, on its link scale."""
-
-
-@dataclass(frozen=True)
-class Bars:
-    """What a pair must reach to be kept."""
-
-    min_models: int = 5
-    min_r2: float = 0.3
-    max_loo_rmse: float = 15.0
 
 
 @dataclass(frozen=True)
@@ -41,7 +20,7 @@ class Curves:
     table: np.ndarray
     """The kept curves, as `CURVE` records."""
     wild: np.ndarray
-    """Rows of (model, benchmark, other benchmark): the model was left out of both curves between the two."""
+    """Codes of the points that were left out of both curves between two benchmarks."""
     suspect: np.ndarray
     """The cells that were wild on most of their pairs, and so left out of all."""
     n_tested: np.ndarray
@@ -71,6 +50,11 @@ class Curves:
         leverage = (1 + (self.matrix.z[model, source] - centre) ** 2 / (spread + 1e-6)) / n
         return self._shrunk_squares[curve] * (1 + leverage)
 
+    def uses(self, model: np.ndarray, source: np.ndarray, target: np.ndarray) -> np.ndarray:
+        """Whether each shared model took part in the fit between the two benchmarks."""
+        wild = np.isin(_point_codes(self.matrix, model, source, target), self.wild)
+        return ~(wild | self.suspect[model, source] | self.suspect[model, target])
+
     def outside(self, curve: np.ndarray, model: np.ndarray) -> np.ndarray:
         score = self.matrix.values[model, self.table["source"][curve]]
         return (score < self.table["lowest"][curve]) | (score > self.table["highest"][curve])
@@ -95,167 +79,48 @@ def fit_curves(matrix: ScoreMatrix, bars: Bars) -> Curves:
     A model is wild on a pair if its externally studentised residual, in either direction, fails a Bonferroni test.
     The pair is then fitted again without it. See Cook and Weisberg (1982), Residuals and influence in regression.
     """
+    fitter = PairFitter(matrix, _basis(matrix), bars)
+    first, second, pair, model = fitter.first, fitter.second, fitter.pair, fitter.model
+    fits, wild, far = fitter.fit(np.ones(len(pair), bool))
+    fitter.refit(fits, dropped=wild, changed=wild)
+
+    # Only a pair with a usable curve can speak against a score.
+    speaks = fitter.passes(fits).any(0)[pair]
+    cells = model * len(matrix.benchmarks) + np.array([second[pair], first[pair]])
+
+    def tally(votes: np.ndarray) -> np.ndarray:
+        weights = np.broadcast_to(votes * speaks, cells.shape).ravel()
+        return np.bincount(cells.ravel(), weights, matrix.values.size).reshape(matrix.values.shape)
+
+    n_tested, n_wild = tally(speaks).astype(int), tally(wild & (far != 0)).astype(int)
+    # Of two clashing scores, the one that clashes more often takes the blame. Misses to opposite sides cancel.
+    clashes = n_wild.ravel()[cells]
+    blamed = wild & (clashes >= clashes[::-1])
+    say = 1 / (fits["loo_rmse"][:, pair] ** 2 + WILD_POINTS)
+    suspect = 2 * np.abs(tally(say * blamed * far)) > tally(say)
+    tainted = suspect[model, first[pair]] | suspect[model, second[pair]]
+    fitter.refit(fits, dropped=wild | tainted, changed=tainted & ~wild)
+    wild_points = _point_codes(matrix, model[wild], first[pair[wild]], second[pair[wild]])
+    return Curves(matrix, fitter.basis, fits[fitter.passes(fits)], wild_points, suspect, n_tested, n_wild)
+
+
+def refit_curves(whole: Curves, rest: ScoreMatrix, bars: Bars) -> Curves:
+    """The curves for part of the same scores. They leave out the same points, which saves two passes."""
+    fitter = PairFitter(rest, _basis(rest), bars)
+    fits = fitter.fit(whole.uses(fitter.model, fitter.first[fitter.pair], fitter.second[fitter.pair]))[0]
+    return replace(whole, matrix=rest, basis=fitter.basis, table=fits[fitter.passes(fits)])
+
+
+def _basis(matrix: ScoreMatrix) -> np.ndarray:
     position, width = shape_scales(matrix)
     basis = np.zeros((*matrix.values.shape, len(SHAPES)))
     rows, columns = np.nonzero(matrix.measured)
     for form, family in enumerate(SHAPE_FAMILY):
         scales = position[columns, form], width[columns, form], matrix.percent[columns]
         basis[rows, columns, form] = shape(family, matrix.values[rows, columns], *scales)
-    fitter = _Fitter(matrix, basis, bars)
-
-    counted = matrix.measured.astype(np.float32)
-    first, second = np.nonzero(np.triu(counted.T @ counted >= bars.min_models, 1))
-    pair, model = shared_models(matrix.measured, first, second)
-    fits, wild, far = fitter.both_ways(first, second, pair, model)
-    fitter.refit(fits, first, second, pair, model, dropped=wild, changed=wild)
-
-    # Only a pair with a usable curve can speak against a score.
-    speaks = fitter.passes(fits).any(0)[pair]
-    cells = model * len(matrix.benchmarks) + np.array([second[pair], first[pair]])
-
-    def tally(counts: np.ndarray) -> np.ndarray:
-        chosen = cells[np.broadcast_to(counts & speaks, cells.shape)]
-        return np.bincount(chosen, minlength=matrix.values.size).reshape(matrix.values.shape)
-
-    n_tested, n_wild = tally(speaks), tally(wild & far)
-    # Of two clashing scores, the one that clashes more often takes the blame.
-    clashes = n_wild.ravel()[cells]
-    suspect = 2 * tally(wild & far & (clashes >= clashes[::-1])) > n_tested
-    tainted = suspect[model, first[pair]] | suspect[model, second[pair]]
-    fitter.refit(fits, first, second, pair, model, dropped=wild | tainted, changed=tainted & ~wild)
-
-    table = fits[fitter.passes(fits)]
-    left_out = np.c_[model, first[pair], second[pair]][wild]
-    return Curves(matrix, basis, table, left_out, suspect, n_tested, n_wild)
+    return basis
 
 
-def shared_models(measured: np.ndarray, first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Every pair's shared models, in pair order."""
-    by_benchmark, batch = np.ascontiguousarray(measured.T), max(1, 10_000_000 // len(measured))
-    found = [
-        np.flatnonzero(by_benchmark[first[start : start + batch]] & by_benchmark[second[start : start + batch]])
-        + start * len(measured)
-        for start in range(0, len(first), batch)
-    ]
-    return np.divmod(np.concatenate([np.zeros(0, int), *found]), len(measured))
-
-
-class _Fitter:
-    def __init__(self, matrix: ScoreMatrix, basis: np.ndarray, bars: Bars) -> None:
-        self.matrix, self.basis, self.bars = matrix, basis, bars
-
-    def passes(self, fits: np.ndarray) -> np.ndarray:
-        """A curve that runs against the benchmarks' declared directions must also be beyond chance."""
-        bars, direction, n, r2 = self.bars, self.matrix.direction, fits["n"], fits["r2"]
-        good = (n >= bars.min_models) & (r2 >= bars.min_r2) & (fits["loo_rmse"] <= bars.max_loo_rmse)
-        contrary = good & (fits["gain"] * direction[fits["source"]] * direction[fits["target"]] <= 0)
-        spare = np.maximum(n[contrary] - N_PARAMETERS[SHAPE_FAMILY[fits["shape"][contrary]]], 1)
-        good[contrary] = r2[contrary] * spare > (1 - r2[contrary]) * stdtrit(spare, _CONTRARY_CHANCE) ** 2
-        return good
-
-    def refit(
-        self,
-        fits: np.ndarray,
-        first: np.ndarray,
-        second: np.ndarray,
-        pair: np.ndarray,
-        model: np.ndarray,
-        dropped: np.ndarray,
-        changed: np.ndarray,
-    ) -> None:
-        """Fit again, without the dropped points, the pairs that have a changed point."""
-        again = np.bincount(pair[changed], minlength=len(first)) > 0
-        kept = again[pair] & ~dropped
-        fits[:, again] = self.both_ways(first, second, pair[kept], model[kept])[0][:, again]
-
-    def both_ways(
-        self, first: np.ndarray, second: np.ndarray, pair: np.ndarray, model: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The fits by direction, the wild points, and by direction the points that the fit misses by far."""
-        fits, wild, far = np.zeros((2, len(first)), CURVE), np.zeros(len(pair), bool), np.zeros((2, len(pair)), bool)
-        sizes = np.bincount(pair, minlength=len(first))
-        starts = np.cumsum(sizes) - sizes
-        for n in np.unique(sizes[sizes >= self.bars.min_models]):
-            equal = np.flatnonzero(sizes == n)
-            for batch in np.array_split(equal, -(-2 * n * len(equal) // _BATCH_POINTS)):
-                points = starts[batch] + np.arange(n)[:, None]
-                sources, targets = np.r_[first[batch], second[batch]], np.r_[second[batch], first[batch]]
-                fitted, outlying, missed = self._fit(sources, targets, np.tile(model[points], 2))
-                fits[:, batch] = fitted.reshape(2, -1)
-                wild[points] = outlying.reshape(n, 2, -1).any(1)
-                far[:, points] = missed.reshape(n, 2, -1).swapaxes(0, 1)
-        return fits, wild, far
-
-    def _fit(self, source: np.ndarray, target: np.ndarray, models: np.ndarray) -> tuple[np.ndarray, ...]:
-        """`models` is points x pairs, and the working arrays are shapes x points x pairs."""
-        n, pairs = len(models), np.arange(len(source))
-        percent, point = self.matrix.percent[target], self.matrix.link.point[target]
-        x, y, z = self.matrix.values[models, source], self.matrix.values[models, target], self.matrix.z[models, source]
-        inputs = np.ascontiguousarray(np.moveaxis(self.basis[models, source], 2, 0))
-        outputs = np.repeat(y[None], len(SHAPES), 0)
-        outputs[LOGIT_LINEAR] = np.where(percent, to_logit(y), y)
-
-        input_mean, output_mean = inputs.mean(1), outputs.mean(1)
-        inputs -= input_mean[:, None]
-        residual = outputs - output_mean[:, None]
-        spare = inputs * inputs
-        scatter = spare.sum(1) + 1e-12
-        gain = np.einsum("spk,spk->sk", inputs, residual) / scatter
-        residual -= gain[:, None] * inputs
-        spare *= -1 / scatter[:, None]
-        spare += 1 - 1 / n
-        np.maximum(spare, 1e-9, out=spare)
-        # Least squares gives each point's error, and the others' squared error, in the fit that leaves it out.
-        left_out = residual / spare
-        squares = np.einsum("spk,spk->sk", residual, residual)
-        others = squares[:, None] - residual * left_out
-
-        floor, ceiling = np.where(percent, y - 100, -np.inf), np.where(percent, y, np.inf)
-        errors, rest, room = _choose_shapes(left_out, others, spare)
-        for values, misses in ((errors, left_out), (residual, residual)):
-            as_logit = y - from_logit(outputs[LOGIT_LINEAR] - misses[LOGIT_LINEAR])
-            values[LOGIT_LINEAR] = np.where(percent, as_logit, misses[LOGIT_LINEAR])
-        errors = errors.clip(floor, ceiling) / point
-        loo = np.sqrt(np.mean(errors**2, axis=1))
-        # Rounding error must not decide between families that fit equally well.
-        family = np.argmin(loo + 1e-6 * np.arange(len(FAMILIES))[:, None], axis=0)
-        form = np.argmin(np.where(SHAPE_FAMILY[:, None] == family, squares, np.inf), axis=0)
-
-        fits = np.zeros(len(source), CURVE)
-        fits["source"], fits["target"], fits["shape"], fits["n"] = source, target, form, n
-        fits["gain"], fits["loo_rmse"] = gain[form, pairs], loo[family, pairs]
-        fits["offset"] = output_mean[form, pairs] - fits["gain"] * input_mean[form, pairs]
-        fits["lowest"], fits["highest"] = x.min(0), x.max(0)
-        fits["centre"], fits["spread"] = z.mean(0), z.var(0)
-        unexplained = np.mean(residual[form, :, pairs].T.clip(floor, ceiling) ** 2, axis=0)
-        varies = (np.ptp(y, axis=0) > 0) & (fits["highest"] > fits["lowest"])
-        fits["r2"] = np.where(varies, 1 - unexplained / np.where(varies, y.var(0), 1), -1)
-        far = np.abs(errors).min(0) > _WILD_POINTS
-        return fits, _wild(far, errors, rest / point**2, room), far
-
-
-def _choose_shapes(left_out: np.ndarray, others: np.ndarray, spare: np.ndarray) -> np.ndarray:
-    """The three arrays per family, each at the shape that the other points prefer: no point picks its own shape."""
-    chosen = np.empty((3, len(FAMILIES), *left_out.shape[1:]))
-    for family in range(len(FAMILIES)):
-        first, *later = np.flatnonzero(family == SHAPE_FAMILY)
-        best = left_out[first], others[first], spare[first]
-        for form in later:
-            better = others[form] < best[1]
-            best = tuple(
-                np.where(better, new[form], old) for new, old in zip((left_out, others, spare), best, strict=True)
-            )
-        chosen[:, family] = best
-    return chosen
-
-
-def _wild(far: np.ndarray, errors: np.ndarray, others: np.ndarray, spare: np.ndarray) -> np.ndarray:
-    """Of the points that every family misses by far, those beyond what the scatter of the others allows."""
-    n, wild = errors.shape[1], np.zeros_like(far)
-    freedom = np.maximum(n - 1 - N_PARAMETERS, 1)[:, None]
-    scatter = np.maximum(others[:, far] / freedom, 1.0)
-    scatter[LOGIT_LINEAR] = np.inf  # Its squares are not in points.
-    best, points = scatter.argmin(0), np.arange(far.sum())
-    t_squared = (errors[:, far] ** 2 * spare[:, far] / scatter)[best, points]
-    wild[far] = t_squared > stdtrit(max(n - 3, 1), _WILD_CHANCE / (2 * n)) ** 2
-    return wild
+def _point_codes(matrix: ScoreMatrix, model: np.ndarray, one: np.ndarray, other: np.ndarray) -> np.ndarray:
+    size = len(matrix.benchmarks)
+    return (model * size + np.minimum(one, other)) * size + np.maximum(one, other)

@@ -46,7 +46,7 @@ def usable_curves(curves: Curves, cells: Cells) -> Iterator[tuple[np.ndarray, np
         return
     trusted = curves.matrix.measured & ~curves.suspect
     counts = trusted.sum(1)
-    sources = np.argsort(~trusted, axis=1, kind="stable")[:, : counts.max()]
+    sources = np.argsort(~trusted, axis=1, kind="stable")[:, : counts.max(initial=0)]
     counts = counts[cells[0]]
     for count in np.unique(counts[counts > 0]):
         equal = np.flatnonzero(counts == count)

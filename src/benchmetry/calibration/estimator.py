@@ -5,13 +5,14 @@ from functools import cached_property
 import numpy as np
 
 from benchmetry.calibration.blend import Evidence, Stack
-from benchmetry.calibration.curves import Bars, Curves, fit_curves
+from benchmetry.calibration.curves import Curves, fit_curves, refit_curves
 from benchmetry.calibration.drafts import Draft
 from benchmetry.calibration.intervals import ErrorModel, Estimates
 from benchmetry.calibration.latent import Latent, fit_latent
 from benchmetry.calibration.masks import tuning_folds
 from benchmetry.calibration.matrix import Cells, ScoreMatrix
 from benchmetry.calibration.multivariate import fit_mappings
+from benchmetry.calibration.pairs import Bars
 from benchmetry.calibration.strict import strict_draft
 
 
@@ -32,8 +33,9 @@ class Estimator:
 
     @cached_property
     def _folds(self) -> list[tuple[Curves, Cells]]:
-        folds = ((self.matrix.without(hidden), hidden) for hidden in tuning_folds(self.matrix.measured))
-        return [(fit_curves(rest, self.bars), rest.fillable(hidden)) for rest, hidden in folds]
+        masks = tuning_folds(self.matrix.measured, self.latent.factors.standing)
+        folds = ((self.matrix.without(hidden), hidden) for hidden in masks)
+        return [(refit_curves(self.curves, rest, self.bars), rest.fillable(hidden)) for rest, hidden in folds]
 
     def estimate(self, cells: Cells, *, strict: bool = False, multivariate: bool = True) -> Estimates:
         """The cells must be among the matrix's fillable ones. Strict mode may leave some out."""

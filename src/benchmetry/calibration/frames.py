@@ -5,11 +5,12 @@ import json
 import numpy as np
 import polars as pl
 
-from benchmetry.calibration.curves import Curves, shape_scales, shared_models
+from benchmetry.calibration.curves import Curves, shape_scales
 from benchmetry.calibration.drafts import METHODS, MULTIVARIATE, Draft
 from benchmetry.calibration.families import FAMILIES, SHAPE_FAMILY, describe
 from benchmetry.calibration.intervals import TIERS, Estimates
 from benchmetry.calibration.matrix import GAP_REASONS, NO_CURVE, UNKNOWN_CAPABILITY, Cells, ScoreMatrix
+from benchmetry.calibration.pairs import shared_models
 
 KEY = ("model", "benchmark")
 
@@ -106,15 +107,12 @@ def _points(curves: Curves) -> pl.Series:
     matrix, table = curves.matrix, curves.table
     curve, model = shared_models(matrix.measured, table["source"], table["target"])
     source, target = table["source"][curve], table["target"][curve]
-    size = (len(matrix.models), len(matrix.benchmarks), len(matrix.benchmarks))
-    point = np.ravel_multi_index((model, np.minimum(source, target), np.maximum(source, target)), size)
-    wild = np.isin(point, np.ravel_multi_index(tuple(curves.wild.T), size))
     points = pl.DataFrame(
         {
             "model": matrix.models.gather(model),
             "source": matrix.values[model, source],
             "target": matrix.values[model, target],
-            "used": ~(wild | curves.suspect[model, source] | curves.suspect[model, target]),
+            "used": curves.uses(model, source, target),
         }
     )
     encoded = points.select(curve=curve, point=pl.struct(pl.all()).struct.json_encode())

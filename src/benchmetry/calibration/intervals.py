@@ -102,6 +102,11 @@ class ErrorModel:
             t = np.abs(link.forward(end, column) - link.forward(score, column)) / reach[:, None] * _TAIL_QUANTILE
             half = t * (t**2 + 6) / (2 * (t**2 + 4) ** 1.5)
             chance += np.where(link.percent[column] & (np.abs(end - 50) >= 50), 0.5, half)
+        # Near a bound the chance can be high while the interval's far end is not; a tier must not belie its interval.
+        ends = link.back(link.forward(score, column) + np.outer(reach, [-1, 1]), column)
+        chance[np.abs(ends - score).max(1, keepdims=True) > 2 * np.array(PROMISES) * link.point[column]] = 0
+        # Hidden scores never lie as far out as some real gaps do, so their record cannot back the tightest promise.
+        chance[draft.extrapolated, 0] = 0
         return chance
 
 

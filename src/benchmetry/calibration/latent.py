@@ -8,9 +8,9 @@ from scipy.linalg.lapack import dpotrf, dpotri
 from benchmetry.calibration.factors import Factors, fit_factors
 from benchmetry.calibration.matrix import ScoreMatrix
 
-RANK = 4
-_WEIGHT_STEPS = 6
-_COVARIANCE_STEPS = 3
+RANK = 5
+_WEIGHT_STEPS = 4
+_COVARIANCE_STEPS = 2
 _PRIOR_BENCHMARKS = 30.0
 """The kernels count for this many benchmarks when the covariance is learned."""
 _SCALE_TAIL = 6.0
@@ -42,7 +42,7 @@ def fit_latent(matrix: ScoreMatrix, weights: dict[str, float] | None = None) -> 
     See Schwaighofer, Tresp and Yu (2004), Learning Gaussian process kernels via hierarchical Bayes.
     """
     z = matrix.z
-    factors = fit_factors(z, RANK)
+    factors = fit_factors(z, matrix.model_likeness, RANK)
     mean, variance, surprise = np.zeros((3, *z.shape))
     blocks = _blocks(matrix.measured)
     for block in blocks:

@@ -88,6 +88,14 @@ class ScoreMatrix:
         return self.link.forward(self.values)
 
     @cached_property
+    def floor(self) -> np.ndarray:
+        """Per benchmark, the least credible estimate: chance, unless many models really score below it."""
+        floor = self.link.floor
+        for column in np.flatnonzero(self.percent & (self.direction > 0) & (self.chance > 0) & self.measured.any(0)):
+            floor[column] = min(self.chance[column], np.nanquantile(self.values[:, column], 0.1))
+        return floor
+
+    @cached_property
     def capability(self) -> np.ndarray:
         """A code per benchmark; -1 if unknown."""
         return self.benchmark_likeness.groups.get("capability", np.full(len(self.benchmarks), -1))

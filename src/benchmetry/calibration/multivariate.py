@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from benchmetry.calibration.curves import Bars, Curves
+from benchmetry.calibration.curves import Curves
 from benchmetry.calibration.families import outer
 from benchmetry.calibration.links import to_logit
 from benchmetry.calibration.matrix import ScoreMatrix
+from benchmetry.calibration.pairs import Bars
 
 _EXTRA_MODELS = 3
 """A mapping needs this many more models than a curve."""
@@ -31,56 +32,64 @@ def fit_mappings(curves: Curves, bars: Bars) -> np.ndarray:
     """
     matrix = curves.matrix
     trusted = matrix.measured & ~curves.suspect
-    values, least = np.nan_to_num(straightened(matrix)), bars.min_models + _EXTRA_MODELS
+    least = bars.min_models + _EXTRA_MODELS
     overlap = (trusted.T.astype(np.float32) @ trusted.astype(np.float32)) * matrix.same_capability
     np.fill_diagonal(overlap, 0)
-    found = [np.zeros(0, MAPPING)]
+    triples, models = [], []
     for target in np.flatnonzero((overlap >= least).sum(1) >= 2):
         inputs = np.sort(np.argsort(-overlap[target], kind="stable")[:_MOST_INPUTS])
         inputs = inputs[overlap[target, inputs] >= least]
         sources = inputs[np.column_stack(np.triu_indices(len(inputs), 1))]
         rows = np.flatnonzero(trusted[:, target])
-        shared = trusted[rows][:, sources].all(2)
-        enough = shared.sum(0) >= least
-        if enough.any():
-            found.append(_fit_target(matrix, values, target, sources[enough], rows, shared[:, enough]))
-    mappings = np.concatenate(found)
+        shared = trusted[rows].T[sources[:, 0]] & trusted[rows].T[sources[:, 1]]
+        n = shared.sum(1)
+        triples.append(np.c_[np.full(len(n), target), sources, n][n >= least])
+        models.append(rows[np.nonzero(shared[n >= least])[1]])
+    if not sum(map(len, triples)):
+        return np.zeros(0, MAPPING)
+    mappings = _fit_triples(matrix, np.vstack(triples), np.concatenate(models))
     return mappings[(mappings["r2"] >= bars.min_r2) & (mappings["loo_rmse"] <= bars.max_loo_rmse)]
 
 
-def _fit_target(
-    matrix: ScoreMatrix, values: np.ndarray, target: int, sources: np.ndarray, rows: np.ndarray, shared: np.ndarray
-) -> np.ndarray:
-    """Arrays are models x mappings, then x inputs."""
-    n, score, y = shared.sum(0), matrix.values[rows, target, None], values[rows, target, None]
-    x = values[rows][:, sources] * shared[..., None]
-    x_mean, y_mean = x.sum(0) / n[:, None], (y * shared).sum(0) / n
-    x, centred = (x - x_mean) * shared[..., None], (y - y_mean) * shared
+def _fit_triples(matrix: ScoreMatrix, triples: np.ndarray, models: np.ndarray) -> np.ndarray:
+    """`triples` has rows of (target, a, b, number of models), and `models` lists each one's models in turn."""
+    target, sources, n = triples[:, 0], triples[:, 1:3], triples[:, 3]
+    own, starts = np.repeat(np.arange(len(n)), n), np.cumsum(n) - n
 
-    def squared_miss(residual: np.ndarray) -> np.ndarray:
-        return shared * ((score - outer(y - residual, True, matrix.percent[target])) / matrix.link.point[target]) ** 2
+    def mean(values: np.ndarray) -> np.ndarray:
+        return np.add.reduceat(values, starts, axis=-1) / n
 
-    def regress(inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        scatter = np.einsum("mki,mkj->kij", inputs, inputs)
-        inverse = np.linalg.inv(scatter + (1e-9 * scatter + 1e-12) * np.eye(inputs.shape[2]))
-        slopes = np.matvec(inverse, np.einsum("mki,mk->ki", inputs, centred))
-        residual = centred - (inputs * slopes).sum(2)
-        leverage = 1 / n + np.einsum("mki,kij,mkj->mk", inputs, inverse, inputs)
-        return slopes, squared_miss(residual), squared_miss(residual / np.maximum(1 - leverage, 1e-9))
+    cells = models, triples[own, :3].T
+    scores, straight = matrix.values[cells], straightened(matrix)[cells]
+    percent, point = matrix.percent[target][own], matrix.link.point[target][own]
+    centres = mean(straight)
+    y, a, b = straight - centres[:, own]
 
-    slopes, fitted, left_out = regress(x)
-    singles = np.array([regress(x[..., [side]])[2] for side in (0, 1)])
-    gain = singles - left_out
-    mean_gain = gain.sum(1) / n
-    wins = (mean_gain > 1e-9) & (mean_gain**2 * (n - 1) > (gain**2).sum(1) / n - mean_gain**2)
-    monotone = slopes * matrix.direction[sources] * matrix.direction[target] > 0
+    def squared_miss(residual: np.ndarray, distance: np.ndarray | None = None) -> np.ndarray:
+        """In points. With a point's squared Mahalanobis distance, it is the miss of the fit that leaves it out."""
+        if distance is not None:
+            residual = residual / np.maximum(1 - (1 + distance) / n[own], 1e-9)
+        return ((scores[0] - outer(straight[0] - residual, True, percent)) / point) ** 2
 
-    scatter = (shared * ((score - (score * shared).sum(0) / n) / matrix.link.point[target]) ** 2).sum(0)
-    inputs = np.where(shared[..., None], matrix.values[rows][:, sources], np.nan)
-    mappings = np.zeros(len(sources), MAPPING)
-    mappings["target"], mappings["sources"], mappings["n"], mappings["slopes"] = target, sources, n, slopes
-    mappings["intercept"], mappings["r2"] = y_mean - (slopes * x_mean).sum(1), 1 - fitted.sum(0) / (scatter + 1e-12)
-    mappings["loo_rmse"] = np.sqrt(left_out.sum(0) / n)
-    mappings["single_loo_rmse"] = np.sqrt(singles.sum(1).min(0) / n)
-    mappings["lowest"], mappings["highest"] = np.nanmin(inputs, 0), np.nanmax(inputs, 0)
-    return mappings[wins.all(0) & monotone.all(1)]
+    aa, bb = (mean(x * x) * (1 + 1e-9) + 1e-12 for x in (a, b))
+    ab, ay, by = mean(a * b), mean(a * y), mean(b * y)
+    determinant = aa * bb - ab**2
+    slopes = np.array([bb * ay - ab * by, aa * by - ab * ay]) / determinant
+    residual = y - slopes[0, own] * a - slopes[1, own] * b
+    left_out = squared_miss(residual, (bb[own] * a * a - 2 * ab[own] * a * b + aa[own] * b * b) / determinant[own])
+    singles = np.array(
+        [squared_miss(y - (xy / xx)[own] * x, x * x / xx[own]) for x, xx, xy in ((a, aa, ay), (b, bb, by))]
+    )
+    gain = mean(singles - left_out)
+    wins = (gain > 1e-9) & (gain**2 * (n - 1) > mean((singles - left_out) ** 2) - gain**2)
+    monotone = slopes * matrix.direction[sources.T] * matrix.direction[target] > 0
+
+    mappings = np.zeros(len(n), MAPPING)
+    mappings["target"], mappings["sources"], mappings["n"], mappings["slopes"] = target, sources, n, slopes.T
+    mappings["intercept"] = centres[0] - (slopes * centres[1:]).sum(0)
+    mappings["r2"] = 1 - mean(squared_miss(residual)) / (
+        mean(((scores[0] - mean(scores[0])[own]) / point) ** 2) + 1e-12
+    )
+    mappings["loo_rmse"], mappings["single_loo_rmse"] = np.sqrt(mean(left_out)), np.sqrt(mean(singles).min(0))
+    mappings["lowest"], mappings["highest"] = (end.reduceat(scores[1:].T, starts) for end in (np.minimum, np.maximum))
+    return mappings[wins.all(0) & monotone.all(0)]

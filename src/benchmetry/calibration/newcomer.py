@@ -7,10 +7,10 @@ import numpy as np
 import polars as pl
 
 from benchmetry.calibration import frames
-from benchmetry.calibration.curves import Bars
 from benchmetry.calibration.estimator import Estimator
 from benchmetry.calibration.latent import Latent
 from benchmetry.calibration.matrix import InvalidScores, ScoreMatrix
+from benchmetry.calibration.pairs import Bars
 from benchmetry.text import counted
 
 _LEAST_MODELS = 5

@@ -4,14 +4,16 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 import polars as pl
-from scipy.sparse import csr_array
+from scipy.sparse import block_diag, csr_array
 
 _WORD = re.compile(r"[^\W\d_]+|\d+(?:\.\d+)?")
 _LONGEST_PREFIX = 12
+_NEIGHBOURS, _BLOCK = 30, 2000
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,14 @@ class Likeness:
 
     def kernels(self, part: slice = slice(None)) -> dict[str, np.ndarray]:
         """Positive semi-definite similarities with a unit diagonal. Which of them exist does not depend on `part`."""
+        size = len(self.released)
+        return self._all_kernels if len(range(size)[part]) == size else self._kernels(part)
+
+    @cached_property
+    def _all_kernels(self) -> dict[str, np.ndarray]:
+        return self._kernels(slice(None))
+
+    def _kernels(self, part: slice) -> dict[str, np.ndarray]:
         words = self.words[part]
         kernels = {"name": (words @ words.T).toarray()}
         for attribute, codes in self.groups.items():
@@ -49,6 +59,33 @@ class Likeness:
         for kernel in kernels.values():
             np.fill_diagonal(kernel, 1)
         return kernels
+
+    @cached_property
+    def neighbours(self) -> list[csr_array]:
+        """Weights on the most alike others: loosely by name, tightly by name, and by each grouping."""
+        blocks = []
+        for start in range(0, len(self.released), _BLOCK):
+            kernels = self.kernels(slice(start, start + _BLOCK))
+            loose = _nearest(kernels["name"] ** 2)
+            others = (_nearest(kernels[name]) for name in ("generation", "base") if name in kernels)
+            blocks.append([loose, loose**3, *others])
+        return [block_diag(parts, "csr") for parts in zip(*blocks, strict=True)]
+
+    @cached_property
+    def covariates(self) -> np.ndarray:
+        """A constant, the standardised date, and the two-valued attributes as -1 and 1. Unknown is 0."""
+        columns = [np.ones(len(self.released))]
+        known = self.released[~np.isnan(self.released)]
+        if len(known) and np.ptp(known) > 0:
+            columns.append(np.nan_to_num((self.released - known.mean()) / known.std()).clip(-4, 4))
+        columns += [np.where(codes < 0, 0, 2 * codes - 1) for codes in self.groups.values() if codes.max() == 1]
+        return np.column_stack(columns)
+
+
+def _nearest(kernel: np.ndarray) -> csr_array:
+    kernel = kernel - np.diag(kernel.diagonal())
+    place = max(len(kernel) - _NEIGHBOURS, 0)
+    return csr_array(np.where(kernel >= np.partition(kernel, place)[:, [place]], kernel, 0))
 
 
 def _word_vectors(names: list[str]) -> csr_array:

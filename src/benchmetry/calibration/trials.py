@@ -8,11 +8,11 @@ import numpy as np
 import polars as pl
 
 from benchmetry.calibration.baselines import column_mean, rank2
-from benchmetry.calibration.curves import Bars
 from benchmetry.calibration.estimator import Estimator
 from benchmetry.calibration.intervals import TIERS
 from benchmetry.calibration.masks import deal_counts, keep_only
 from benchmetry.calibration.matrix import ScoreMatrix
+from benchmetry.calibration.pairs import Bars
 
 PROTOCOLS = {
     "random": "there are too few scores",

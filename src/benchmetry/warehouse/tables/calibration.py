@@ -29,7 +29,7 @@ COMPLETED_SCORES = Table(
             "tier",
             "VARCHAR",
             "`measured`, or an estimate's promise: `high` is within 5 points nine times in ten, `medium` within 10, "
-            "`low` is the rest. On a rating scale a point is a twentieth of the measured scores' standard deviation.",
+            "`low` is the rest. On a rating scale a point is a twentieth of the scores' standard deviation.",
             required=True,
             values=("measured", "high", "medium", "low"),
         ),
@@ -44,7 +44,7 @@ COMPLETED_SCORES = Table(
         Column(
             "same_capability",
             "BOOLEAN",
-            "False when the model has no measured score on this capability; NULL if measured or the capability is unknown.",
+            "False for an estimate whose model has no measured score on this capability; NULL if that is unknown.",
         ),
     ),
     key=("model", "benchmark"),
@@ -98,7 +98,7 @@ CALIBRATIONS = Table(
         Column(
             "points",
             "VARCHAR",
-            "JSON list of the shared models, each with `model`, `source`, `target` and `used` (false if left out as wild).",
+            "JSON list of the shared models: `model`, `source`, `target` and `used` (false if left out as wild).",
             required=True,
         ),
     ),
@@ -145,7 +145,7 @@ HOLDOUT = Table(
         Column(
             "protocol",
             "VARCHAR",
-            "What was hidden: a `random` 15%; all but 1, 2 or 5 scores of some models; most scores of the `newest` models.",
+            "What was hidden: a `random` 15%; all but 1, 2 or 5 scores of some models; all but 3 of the `newest`.",
             required=True,
             values=("random", "keep_1", "keep_2", "keep_5", "newest"),
         ),

@@ -1,0 +1,157 @@
+"""Least squares for every family on every pair of benchmarks. Pairs of equal size are fitted together."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import stdtrit
+
+from benchmetry.calibration.families import FAMILIES, LOGIT_LINEAR, N_PARAMETERS, SHAPE_FAMILY, SHAPES
+from benchmetry.calibration.links import from_logit, to_logit
+from benchmetry.calibration.matrix import ScoreMatrix
+
+WILD_POINTS = 10.0
+"""A smaller miss is never wild, however tight the other models lie."""
+_WILD_CHANCE = 0.01
+_CONTRARY_CHANCE = 0.001
+_BATCH_POINTS = 3000
+
+CURVE = np.dtype(
+    [(name, int) for name in ("source", "target", "shape", "n")]
+    + [(name, float) for name in ("offset", "gain", "r2", "loo_rmse", "lowest", "highest", "centre", "spread")]
+)
+"""`loo_rmse` is in points. `centre` and `spread` are the source scores' mean and variance, on the link scale."""
+
+
+@dataclass(frozen=True)
+class Bars:
+    """What a pair must reach to be kept."""
+
+    min_models: int = 5
+    min_r2: float = 0.3
+    max_loo_rmse: float = 15.0
+
+
+def shared_models(measured: np.ndarray, first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Every pair's shared models, in pair order."""
+    by_benchmark, batch = np.ascontiguousarray(measured.T), max(1, 10_000_000 // (len(measured) + 1))
+    found = [
+        np.flatnonzero(by_benchmark[first[start : start + batch]] & by_benchmark[second[start : start + batch]])
+        + start * len(measured)
+        for start in range(0, len(first), batch)
+    ]
+    return np.divmod(np.concatenate([np.zeros(0, int), *found]), len(measured))
+
+
+class PairFitter:
+    """`first` and `second` have an entry per unordered pair; `pair` and `model` have one per point."""
+
+    def __init__(self, matrix: ScoreMatrix, basis: np.ndarray, bars: Bars) -> None:
+        self.matrix, self.basis, self.bars = matrix, basis, bars
+        counted = matrix.measured.astype(np.float32)
+        self.first, self.second = np.nonzero(np.triu(counted.T @ counted >= bars.min_models, 1))
+        self.pair, self.model = shared_models(matrix.measured, self.first, self.second)
+
+    def passes(self, fits: np.ndarray) -> np.ndarray:
+        """A curve that runs against the benchmarks' declared directions must also be beyond chance."""
+        bars, direction, n, r2 = self.bars, self.matrix.direction, fits["n"], fits["r2"]
+        good = (n >= bars.min_models) & (r2 >= bars.min_r2) & (fits["loo_rmse"] <= bars.max_loo_rmse)
+        contrary = good & (fits["gain"] * direction[fits["source"]] * direction[fits["target"]] <= 0)
+        spare = np.maximum(n[contrary] - N_PARAMETERS[SHAPE_FAMILY[fits["shape"][contrary]]], 1)
+        good[contrary] = r2[contrary] * spare > (1 - r2[contrary]) * stdtrit(spare, _CONTRARY_CHANCE) ** 2
+        return good
+
+    def refit(self, fits: np.ndarray, dropped: np.ndarray, changed: np.ndarray) -> None:
+        """Fit again, without the dropped points, the pairs that have a changed point."""
+        again = np.bincount(self.pair[changed], minlength=len(self.first)) > 0
+        fits[:, again] = self.fit(again[self.pair] & ~dropped)[0][:, again]
+
+    def fit(self, kept: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The fits by direction; of the kept points, which are wild, and by direction the sign of each far miss."""
+        first, second, pair, model = self.first, self.second, self.pair[kept], self.model[kept]
+        fits, wild, far = np.zeros((2, len(first)), CURVE), np.zeros(len(pair), bool), np.zeros((2, len(pair)), np.int8)
+        sizes = np.bincount(pair, minlength=len(first))
+        starts = np.cumsum(sizes) - sizes
+        for n in np.unique(sizes[sizes >= self.bars.min_models]):
+            equal = np.flatnonzero(sizes == n)
+            for batch in np.array_split(equal, -(-2 * n * len(equal) // _BATCH_POINTS)):
+                points = starts[batch] + np.arange(n)[:, None]
+                sources, targets = np.r_[first[batch], second[batch]], np.r_[second[batch], first[batch]]
+                fitted, outlying, missed = self._fit(sources, targets, np.tile(model[points], 2))
+                fits[:, batch] = fitted.reshape(2, -1)
+                wild[points] = outlying.reshape(n, 2, -1).any(1)
+                far[:, points] = missed.reshape(n, 2, -1).swapaxes(0, 1)
+        return fits, wild, far
+
+    def _fit(self, source: np.ndarray, target: np.ndarray, models: np.ndarray) -> tuple[np.ndarray, ...]:
+        """`models` is points x pairs, and the working arrays are shapes x points x pairs."""
+        n, pairs = len(models), np.arange(len(source))
+        percent, point = self.matrix.percent[target], self.matrix.link.point[target]
+        x, y, z = self.matrix.values[models, source], self.matrix.values[models, target], self.matrix.z[models, source]
+        inputs = np.ascontiguousarray(np.moveaxis(self.basis[models, source], 2, 0))
+        outputs = np.repeat(y[None], len(SHAPES), 0)
+        outputs[LOGIT_LINEAR] = np.where(percent, to_logit(y), y)
+
+        input_mean, output_mean = inputs.mean(1), outputs.mean(1)
+        inputs -= input_mean[:, None]
+        residual = outputs - output_mean[:, None]
+        spare = inputs * inputs
+        scatter = spare.sum(1) + 1e-12
+        gain = np.einsum("spk,spk->sk", inputs, residual) / scatter
+        residual -= gain[:, None] * inputs
+        spare *= -1 / scatter[:, None]
+        spare += 1 - 1 / n
+        np.maximum(spare, 1e-9, out=spare)
+        # Least squares gives each point's error, and the others' squared error, in the fit that leaves it out.
+        left_out = residual / spare
+        squares = np.einsum("spk,spk->sk", residual, residual)
+        others = squares[:, None] - residual * left_out
+
+        floor, ceiling = np.where(percent, y - 100, -np.inf), np.where(percent, y, np.inf)
+        errors, rest, room = _choose_shapes(left_out, others, spare)
+        for values, misses in ((errors, left_out), (residual, residual)):
+            as_logit = y - from_logit(outputs[LOGIT_LINEAR] - misses[LOGIT_LINEAR])
+            values[LOGIT_LINEAR] = np.where(percent, as_logit, misses[LOGIT_LINEAR])
+        errors = errors.clip(floor, ceiling) / point
+        loo = np.sqrt(np.mean(errors**2, axis=1))
+        # Rounding error must not decide between families that fit equally well.
+        family = np.argmin(loo + 1e-6 * np.arange(len(FAMILIES))[:, None], axis=0)
+        form = np.argmin(np.where(SHAPE_FAMILY[:, None] == family, squares, np.inf), axis=0)
+
+        fits = np.zeros(len(source), CURVE)
+        fits["source"], fits["target"], fits["shape"], fits["n"] = source, target, form, n
+        fits["gain"], fits["loo_rmse"] = gain[form, pairs], loo[family, pairs]
+        fits["offset"] = output_mean[form, pairs] - fits["gain"] * input_mean[form, pairs]
+        fits["lowest"], fits["highest"] = x.min(0), x.max(0)
+        fits["centre"], fits["spread"] = z.mean(0), z.var(0)
+        unexplained = np.mean(residual[form, :, pairs].T.clip(floor, ceiling) ** 2, axis=0)
+        varies = (np.ptp(y, axis=0) > 0) & (fits["highest"] > fits["lowest"])
+        fits["r2"] = np.where(varies, 1 - unexplained / np.where(varies, y.var(0), 1), -1)
+        far = np.abs(errors).min(0) > WILD_POINTS
+        return fits, _wild(far, errors, rest / point**2, room), far * np.sign(errors[family, :, pairs].T)
+
+
+def _choose_shapes(left_out: np.ndarray, others: np.ndarray, spare: np.ndarray) -> np.ndarray:
+    """The three arrays per family, each at the shape that the other points prefer: no point picks its own shape."""
+    chosen = np.empty((3, len(FAMILIES), *left_out.shape[1:]))
+    for family in range(len(FAMILIES)):
+        first, *later = np.flatnonzero(family == SHAPE_FAMILY)
+        best = left_out[first], others[first], spare[first]
+        for form in later:
+            better = others[form] < best[1]
+            best = tuple(
+                np.where(better, new[form], old) for new, old in zip((left_out, others, spare), best, strict=True)
+            )
+        chosen[:, family] = best
+    return chosen
+
+
+def _wild(far: np.ndarray, errors: np.ndarray, others: np.ndarray, spare: np.ndarray) -> np.ndarray:
+    """Of the points that every family misses by far, those beyond what the scatter of the others allows."""
+    n, wild = errors.shape[1], np.zeros_like(far)
+    freedom = np.maximum(n - 1 - N_PARAMETERS, 1)[:, None]
+    scatter = np.maximum(others[:, far] / freedom, 1.0)
+    scatter[LOGIT_LINEAR] = np.inf  # Its squares are not in points.
+    best, points = scatter.argmin(0), np.arange(far.sum())
+    t_squared = (errors[:, far] ** 2 * spare[:, far] / scatter)[best, points]
+    wild[far] = t_squared > stdtrit(max(n - 3, 1), _WILD_CHANCE / (2 * n)) ** 2
+    return wild
