@@ -3,10 +3,10 @@
 import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
-from scipy.special import logit
+from scipy.special import logit, ndtr
 
 from benchmetry.audit.evidence import Array, Evidence, blocks, logit_slope, ratio
-from benchmetry.audit.tails import check_rate, q_values, tilt, upper_tail_among, without
+from benchmetry.audit.tails import among_peers, check_rate, q_values, tilt, without
 from benchmetry.text import counted
 
 _MIN_ITEMS = 10
@@ -31,12 +31,15 @@ def surprises(evidence: Evidence, each: int, at_least: float = 2.0) -> pl.DataFr
 
 
 def person_fit(responses: ArrayLike | Evidence, *, trials: ArrayLike | None = None, fdr: float = 0.05) -> pl.DataFrame:
-    """A row for each model: `person_fit` (lz*), `q_value` and `misfit`.
+    """A row for each model: `person_fit` (lz*), `relative_fit`, `q_value` and `misfit`.
 
     lz* = sum w (y - P) / sqrt(sum w^2 Var y), where w is logit P less its projection on the ability's score function,
     which corrects lz for estimating the ability from the same answers (Snijders, 2001). Far below 0, a model fails
     easy items and solves hard ones, as when an endpoint mixes models or garbles answers. A model that is evenly weaker
-    fits well. `misfit` uses a saddlepoint tail, and needs the model to be an outlier among the others too.
+    fits well.
+
+    Each model helps to fit its own items, which lifts every lz* when models are few. So `misfit` rests on
+    `relative_fit`: the saddlepoint z, measured from the other models' median in units of their spread.
     """
     check_rate(fdr)
     evidence = Evidence.of(responses, trials)
@@ -50,8 +53,9 @@ def person_fit(responses: ArrayLike | Evidence, *, trials: ArrayLike | None = No
         z[part] = tilt(-w, p, residual)[0] / scale
     enough = evidence.seen.sum(axis=1) >= _MIN_ITEMS
     lz, z = np.where(enough, lz, np.nan), np.where(enough, z, np.nan)
-    q = q_values(upper_tail_among(z, z))
-    return pl.DataFrame({"person_fit": lz, "q_value": q, "misfit": q <= fdr}).fill_nan(None)
+    z = among_peers(z, z)
+    q = q_values(ndtr(-z))
+    return pl.DataFrame({"person_fit": lz, "relative_fit": -z, "q_value": q, "misfit": q <= fdr}).fill_nan(None)
 
 
 def overtakings(evidence: Evidence) -> tuple[Array, list[str | None]]:

@@ -14,7 +14,7 @@ from benchmetry.errors import TooLittleData
 from benchmetry.text import counted
 
 MIN_RUNS = 4
-_MIN_SHARED_ITEMS = 20
+MIN_SHARED_ITEMS = 20
 _MIN_CORRELATION = 0.3
 _SAMPLED_RUNS = 400
 _EXACT_MAP_UP_TO = 500
@@ -49,8 +49,8 @@ def lineage(responses: ArrayLike | Evidence, *, neighbours: int = 3, alpha: floa
         raise ValueError(f"neighbours must be at least 1, not {neighbours}")
     evidence = Evidence.of(responses)
     n_runs, n_items = evidence.scores.shape
-    if n_runs < MIN_RUNS or n_items < _MIN_SHARED_ITEMS:
-        raise TooLittleData(f"Lineage needs at least {MIN_RUNS} runs and {_MIN_SHARED_ITEMS} items.")
+    if n_runs < MIN_RUNS or n_items < MIN_SHARED_ITEMS:
+        raise TooLittleData(f"Lineage needs at least {MIN_RUNS} runs and {MIN_SHARED_ITEMS} items.")
     residual = evidence.residual.astype(np.float32)
     squared, seen = residual**2, None if evidence.seen.all() else evidence.seen.astype(np.float32)
 
@@ -60,7 +60,7 @@ def lineage(responses: ArrayLike | Evidence, *, neighbours: int = 3, alpha: floa
             size = np.outer(length[rows], length)
         else:
             size = np.sqrt((squared[rows] @ seen.T) * (seen[rows] @ squared.T))
-            size *= seen[rows] @ seen.T >= _MIN_SHARED_ITEMS
+            size *= seen[rows] @ seen.T >= MIN_SHARED_ITEMS
         size[np.arange(len(rows)), rows] = 0
         return np.divide(residual[rows] @ residual.T, size, out=np.full_like(size, -np.inf), where=size > 0)
 

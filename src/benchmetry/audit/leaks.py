@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from scipy.special import expit, logit, ndtr
 
 from benchmetry.audit.evidence import SURE, Array, Evidence, blocks, codes, logit_slope, one_each, ratio
-from benchmetry.audit.tails import MIN_PEERS, check_rate, q_values, tilt, upper_tail_among, without
+from benchmetry.audit.tails import MIN_PEERS, among_peers, check_rate, q_values, tilt, without
 from benchmetry.errors import TooLittleData
 from benchmetry.irt import Items
 from benchmetry.irt.responses import Responses, numbers
@@ -105,7 +105,9 @@ def leak_test(
         others = tested if same else _Sitting.of(_checked(peers, items, "peers")[:, columns], items[columns], len(own))
         shift = others.median_advantage()
     z, expected = tested.excess(shift)
-    p = ndtr(-z) if others is None else upper_tail_among(z, z if others is tested else others.excess(shift)[0])
+    if others is not None:
+        z = np.minimum(z, among_peers(z, z if others is tested else others.excess(shift)[0]))
+    p = ndtr(-z)
     q, seen = q_values(p), tested.evidence.seen
     found = {
         "n_items": seen[:, : len(own)].sum(axis=1),
@@ -114,6 +116,19 @@ def leak_test(
         "expected": 100 * expected,
     }
     return pl.DataFrame({**found, "p_value": p, "q_value": q, "flagged": q <= fdr}).fill_nan(None)
+
+
+def fingerprint_test(sets: pl.DataFrame, recipient: str, ids: pl.Series, scores: Array, peers: Array) -> pl.DataFrame:
+    """`leak_test` on stored sets with frozen curves. `ids` names the columns of `scores` and of `peers`."""
+    used = sets.filter(
+        (pl.col("kind") == "anchor") | ((pl.col("kind") == "fingerprint") & (pl.col("item_set") == recipient))
+    )
+    used = used.join(ids.to_frame("item").with_row_index("column"), on="item").sort("item")
+    columns, own = used["column"].to_numpy(), (used["kind"] == "fingerprint").to_numpy()
+    if not own.any():
+        raise TooLittleData("There is no response on its items.")
+    tested = scores[:, columns]
+    return leak_test(tested, Items.from_frame(used), own, peers=tested if peers is scores else peers[:, columns])
 
 
 def _checked(responses: ArrayLike, items: Items, name: str) -> Array:

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from benchmetry.audit import item_tests
 from benchmetry.audit.evidence import Array, Evidence, codes, one_each, ratio
-from benchmetry.audit.keys import KeyDoubts, doubt_keys
+from benchmetry.audit.keys import PRIOR, KeyDoubts, doubt_keys
 from benchmetry.audit.tails import check_rate
 from benchmetry.irt.responses import numbers
 
@@ -34,8 +34,8 @@ def review_items(
     `subsets` and `names` hold a label for each item.
 
     The priority is the probability that the key or grader is wrong (`key_doubt`). It is raised to 1 - q for a reversed
-    item, and to its flip rate or error rate for a flaky or often errored one. Each test's false discovery rate is
-    `fdr`.
+    item, to the flip rate or error rate for a flaky or often errored one, and to 0.05 for any other flag but "always
+    solved". Each test's false discovery rate is `fdr`.
     """
     check_rate(fdr)
     evidence = Evidence.of(responses, trials)
@@ -80,7 +80,10 @@ def review_items(
         "often_errored": errored,
         "error_rate": error_rate,
     }
-    return pl.DataFrame(columns).fill_nan(None).with_columns(reasons=_reasons())
+    review = pl.DataFrame(columns).fill_nan(None).with_columns(reasons=_reasons())
+    # An item that everyone solves is flagged, but there is nothing to read in it.
+    worth_reading = pl.col("reasons").is_not_null() & ~pl.col("always_solved")
+    return review.with_columns(priority=pl.max_horizontal("priority", PRIOR * worth_reading))
 
 
 def _shaped(values: Array, shape: tuple[int, ...], name: str) -> Array:
@@ -122,9 +125,7 @@ def _reasons() -> pl.Expr:
 def in_review_order(review: pl.DataFrame) -> pl.DataFrame:
     """The review with `flagged` and `review_rank`, given the user's `verdict` column. Settled items come last."""
     verdict, has_reasons = pl.col("verdict").fill_null("unsure"), pl.col("reasons").is_not_null()
-    # An item that everyone solves is flagged, but there is nothing to read in it.
-    worth_reading = has_reasons & ~pl.col("always_solved")
-    order = [verdict == "unsure", worth_reading, pl.col("priority"), pl.col("item")]
+    order = [verdict == "unsure", pl.col("priority"), has_reasons, pl.col("item")]
     return (
         review.sort(order, descending=[True, True, True, False])
         .with_row_index("review_rank", 1)

@@ -1,7 +1,7 @@
 """Tail probabilities that stay honest with few models, and false discovery control."""
 
 import numpy as np
-from scipy.special import expit, logit, ndtr, ndtri
+from scipy.special import expit, logit, ndtri
 
 from benchmetry.audit.evidence import Array, ratio
 from benchmetry.comparison.significance import adjust
@@ -66,13 +66,13 @@ def robust_spread(values: Array) -> tuple[float, float]:
     return centre, float(np.median(np.abs(values - centre)) / ndtri(0.75))
 
 
-def upper_tail_among(z: Array, peers: Array) -> Array:
-    """P(Z >= z) under the more cautious of the theoretical null and the peers' own spread (Efron, 2004).
+def among_peers(z: Array, peers: Array) -> Array:
+    """z against an empirical null (Efron, 2004): the peers' median, and their spread if it exceeds 1.
 
     Real models are not one-dimensional, so on a long test nearly all of them would fail a theoretical test.
     """
     peers = peers[~np.isnan(peers)]
     if len(peers) < MIN_PEERS:
-        return ndtr(-z)
+        return z
     centre, spread = robust_spread(peers)
-    return ndtr(-np.minimum(z, (z - centre) / max(spread, 1)))
+    return (z - centre) / max(spread, 1)

@@ -1,6 +1,5 @@
 """The anchor and fingerprint sets, and saved test results, as files in the project folder."""
 
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Self
 
@@ -32,18 +31,21 @@ class Sets(Record):
     def digest_for(self, recipient: str) -> str:
         return digest([self.anchor, self.fingerprints.get(recipient)])
 
-    def rows(self, benchmark: str) -> Iterator[tuple[object, ...]]:
-        yield from ((benchmark, "anchor", None, item, *curve, None) for item, curve in self.anchor.items())
-        for recipient, own in self.fingerprints.items():
-            yield from ((benchmark, "fingerprint", recipient, item, *curve, None) for item, curve in own.items())
+    def frame(self, benchmark: str) -> pl.DataFrame:
+        rows = [(benchmark, "anchor", None, item, *curve, None) for item, curve in self.anchor.items()]
+        own = [
+            (benchmark, "fingerprint", name, item, *curve, None)
+            for name, curves in self.fingerprints.items()
+            for item, curve in curves.items()
+        ]
+        return pl.DataFrame([*rows, *own], LEAK_SETS.schema, orient="row")
 
 
 class AssignedSets(ProjectFile):
     benchmarks: dict[str, Sets] = {}  # noqa: RUF012 (pydantic copies defaults)
 
     def frame(self) -> pl.DataFrame:
-        rows = [row for benchmark, sets in self.benchmarks.items() for row in sets.rows(benchmark)]
-        return pl.DataFrame(rows, LEAK_SETS.schema, orient="row")
+        return pl.concat([LEAK_SETS.empty(), *(sets.frame(name) for name, sets in self.benchmarks.items())])
 
 
 class Result(Record):

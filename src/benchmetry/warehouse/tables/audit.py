@@ -74,7 +74,8 @@ RUN_AUDIT = Table(
         Column("overtakes", "VARCHAR", "The run with higher accuracy that it is furthest ahead of by ability."),
         Column("overtakes_reason", "VARCHAR", "Why accuracy and ability order the two differently."),
         Column("person_fit", "DOUBLE", "lz, corrected for estimated ability. Far below 0: erratic answers."),
-        Column("misfit", "BOOLEAN", "Its lz is significantly low, also beside the other runs'."),
+        Column("relative_fit", "DOUBLE", "Its fit in standard deviations from the benchmark's typical run."),
+        Column("misfit", "BOOLEAN", "Its `relative_fit` is significantly low."),
         Column("map_x", "DOUBLE", "First coordinate of the lineage map, where runs with like residuals lie close."),
         Column("map_y", "DOUBLE", "Second coordinate of the lineage map."),
         Column("cost", "DOUBLE", "US dollars per item, where the source says."),
@@ -133,7 +134,7 @@ GROUP_AUDIT = Table(
 )
 GROUP_ITEMS = Table(
     "group_items",
-    "The items that differ most between groups at matched ability: all that are flagged, and at least five per group.",
+    "The items that differ most at matched ability: per group, the flagged ones (at most 500) and at least five.",
     (
         BENCHMARK,
         *_GROUP,
@@ -276,5 +277,12 @@ LEAK_SETS = Table(
         Column("since", "DATE", "When the item was exposed."),
     ),
     key=("benchmark", "kind", "item_set", "item"),
+    published=False,
+)
+SAVED_LEAK_TESTS = Table(
+    "saved_leak_tests",
+    "The results that `benchmetry leaks test` saved in the project folder.",
+    LEAK_TESTS.columns,
+    key=LEAK_TESTS.key,
     published=False,
 )

@@ -1,0 +1,56 @@
+"""Put each benchmark's report card together, in numbers and in words."""
+
+import polars as pl
+
+from benchmetry.assets.stage import Inputs, Outputs, stage
+from benchmetry.audit.findings import Audit
+from benchmetry.warehouse.tables.audit import (
+    AUDIT_FINDINGS,
+    BENCHMARK_AUDIT,
+    GROUP_AUDIT,
+    GROUP_ITEMS,
+    ITEM_AUDIT,
+    LEAK_TESTS,
+    RESPONSE_CARDS,
+    RUN_AUDIT,
+    RUN_NEIGHBOURS,
+)
+from benchmetry.warehouse.tables.catalog import RUNS, VOTES
+from benchmetry.warehouse.tables.irt import IRT_FITS
+from benchmetry.warehouse.tables.preferences import RATINGS, VOTE_SUMMARY
+
+_DETAILS = (ITEM_AUDIT, RUN_AUDIT, RUN_NEIGHBOURS, GROUP_AUDIT, GROUP_ITEMS, LEAK_TESTS)
+
+
+@stage(
+    group="audit",
+    inputs=[RUNS, VOTES, IRT_FITS, RATINGS, VOTE_SUMMARY, RESPONSE_CARDS, *_DETAILS],
+    outputs=[BENCHMARK_AUDIT, AUDIT_FINDINGS],
+)
+def write_report_cards(inputs: Inputs) -> Outputs:
+    """Write a report card for every benchmark with responses or votes. A part that lacks data says so."""
+    n_votes = dict(inputs.scan(VOTES).group_by("benchmark").len().collect().rows())
+    tables = {table: inputs[table] for table in (IRT_FITS, RATINGS, VOTE_SUMMARY, RESPONSE_CARDS, *_DETAILS)}
+    cards, findings = [], []
+    for benchmark in sorted({*inputs[RUNS]["benchmark"], *n_votes}):
+        rows = {table: frame.filter(benchmark=benchmark) for table, frame in tables.items()}
+        measures, votes, fit = (
+            next(rows[t].iter_rows(named=True), {}) for t in (RESPONSE_CARDS, VOTE_SUMMARY, IRT_FITS)
+        )
+        known = {**votes, **(measures or _leader_by_votes(rows[RATINGS])), "n_votes": n_votes.get(benchmark)}
+        card = {name: known.get(name) for name in BENCHMARK_AUDIT.schema} | {"benchmark": benchmark}
+        audit = Audit(card, fit, *(rows[table] for table in _DETAILS))
+        card.update(audit.counts())
+        cards.append(card)
+        findings += [(benchmark, position, *finding) for position, finding in enumerate(audit.findings(), 1)]
+    return {
+        BENCHMARK_AUDIT: pl.DataFrame(cards, BENCHMARK_AUDIT.schema),
+        AUDIT_FINDINGS: pl.DataFrame(findings, AUDIT_FINDINGS.schema, orient="row"),
+    }
+
+
+def _leader_by_votes(ratings: pl.DataFrame) -> dict[str, object]:
+    ranked = ratings.drop_nulls(["rank", "rank_lo"]).sort("rank", "model")
+    if ranked.is_empty():
+        return {}
+    return {"leader": ranked["model"][0], "n_tied_with_leader": ranked[1:].filter(rank_lo=1).height}

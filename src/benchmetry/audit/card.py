@@ -1,0 +1,150 @@
+"""The report card's measurements: how well a benchmark separates models, and what its ranking depends on."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+from scipy.stats import kendalltau, rankdata
+
+from benchmetry.audit.evidence import Array, Evidence, codes, ratio
+from benchmetry.audit.review import MIN_RUNS
+from benchmetry.comparison.paired import compare_all
+
+Card = dict[str, Any]
+CEILING, FLOOR = 0.95, 0.05
+WELL_MEASURED = 0.32
+"""The standard error at which reliability is 0.9."""
+_TOP = 10
+_MIN_ITEMS = 10
+_RESAMPLES, _SPLITS = 200, 20
+_MOST_SUBSETS = 200
+
+
+def ranks(values: Array) -> Array:
+    """1 for the highest; ties share the better rank, and NaN stays NaN."""
+    return rankdata(-values, method="min", nan_policy="omit").astype(float)
+
+
+def tau(first: Array, second: Array) -> float:
+    both = ~np.isnan(first + second)
+    return float(kendalltau(first[both], second[both]).statistic) if both.sum() > 1 else np.nan
+
+
+def _mean(values: list[float]) -> float:
+    known = [value for value in values if not np.isnan(value)]
+    return float(np.mean(known)) if known else np.nan
+
+
+def contenders(evidence: Evidence) -> Array:
+    """The runs that the card ranks. One with under half of the usual number of items could lead by luck."""
+    counts = evidence.seen.sum(axis=1)
+    return counts >= np.median(counts) / 2
+
+
+def item_spread(evidence: Evidence, chance: float | None) -> Card:
+    """The shares of items at the ceiling and at chance, and the percentiles of difficulty and discrimination."""
+    card: Card = {}
+    rates = evidence.pass_rate[evidence.seen.sum(axis=0) >= MIN_RUNS].round(9)
+    if len(rates):
+        card = {
+            "share_at_ceiling": np.mean(rates >= CEILING),
+            "share_at_chance": np.mean(rates <= max(chance or 0, FLOOR)),
+        }
+    if evidence.is_fitted:
+        for name in ("difficulty", "discrimination"):
+            values = getattr(evidence.items, name)[evidence.seen.any(axis=0)]
+            if np.isfinite(values).any():
+                card |= {f"{name}_p{share}": np.nanpercentile(values, share) for share in (10, 50, 90)}
+    return card
+
+
+def measured_range(evidence: Evidence) -> Card:
+    """Where one pass gives a standard error of at most 0.32, looking no further than 1 beyond the fitted runs."""
+    ability, items = evidence.fit
+    grid = np.linspace(ability.min() - 1, ability.max() + 1, 121)
+    good = grid[items.test_information(grid) >= WELL_MEASURED**-2]
+    if not len(good):
+        return {}
+    below, above = np.sum(ability < good[0]), np.sum(ability > good[-1])
+    return {"measures_from": good[0], "measures_to": good[-1], "n_runs_below_range": below, "n_runs_above_range": above}
+
+
+def separation(evidence: Evidence, names: Array, alpha: float) -> Card:
+    """Paired tests of the leader against every run, and among the best ten, with Holm's correction over them all."""
+    order = np.argsort(-evidence.accuracy(), kind="stable")
+    n_top = min(_TOP, len(order))
+    pairs = [(0, other) for other in range(n_top, len(order))] + list(zip(*np.triu_indices(n_top, 1), strict=True))
+    decided = compare_all(evidence.scores[order], pairs=pairs, alpha=alpha).filter(verdict="a")
+    level = np.ones(n_top, int)
+    for better, worse in decided.filter(pl.col("b") < n_top).select("a", "b").sort("b").rows():
+        level[worse] = max(level[worse], level[better] + 1)
+    n_tied = len(order) - 1 - decided.filter(a=0).height
+    return {"leader": names[order[0]], "n_tied_with_leader": n_tied, "n_top": n_top, "n_top_levels": level.max()}
+
+
+def _leader_holds(accuracy: Array, resampled: Array) -> float:
+    """The share of columns in which the leader is first. A tie for first place is shared."""
+    scores = np.nan_to_num(resampled, nan=-1).round(12)
+    first = scores == scores.max(axis=0)
+    return float(np.mean(first[accuracy.argmax()] / first.sum(axis=0)))
+
+
+def item_sensitivity(evidence: Evidence) -> Card:
+    """How far the ranking moves when the items are split in halves, or resampled."""
+    n_items, rng = evidence.scores.shape[1], np.random.default_rng(0)
+    if n_items < _MIN_ITEMS:
+        return {}
+    halves = rng.permuted(np.tile(np.arange(n_items) % 2, (_SPLITS, 1)), axis=1).T
+    one, other = evidence.accuracy(halves), evidence.accuracy(1 - halves)
+    resampled = evidence.accuracy(rng.poisson(1, (n_items, _RESAMPLES)))
+    return {
+        "split_half_tau": _mean([tau(one[:, split], other[:, split]) for split in range(_SPLITS)]),
+        "leader_holds_items": _leader_holds(evidence.accuracy(), resampled),
+    }
+
+
+def mixture_sensitivity(evidence: Evidence, subsets: Array, names: Array) -> tuple[Card, pl.DataFrame]:
+    """How far the ranking moves under random weights on the subsets, and without each of the largest ones."""
+    labels, group = codes(subsets)
+    if len(labels) < 2:
+        return {}, pl.DataFrame()
+    sizes, labelled = np.bincount(group[group >= 0]), np.flatnonzero(group >= 0)
+    member = sparse.csr_array((np.ones(len(labelled)), (labelled, group[labelled])), (len(group), len(labels)))
+    credit, seen = evidence.credit @ member, evidence.seen.astype(float) @ member
+    accuracy = evidence.accuracy()
+    mixtures = np.random.default_rng(0).dirichlet(np.ones(len(labels)), _RESAMPLES).T
+    mixed = ratio(ratio(credit, seen, 0) @ mixtures, (seen > 0) @ mixtures).round(12)
+    card = {
+        "mixture_tau": _mean([tau(accuracy, mixed[:, draw]) for draw in range(_SPLITS)]),
+        "leader_holds_mixture": _leader_holds(accuracy, mixed),
+    }
+    alone = ratio(credit, seen).round(12)
+    rest = ratio(evidence.credit.sum(axis=1)[:, None] - credit, evidence.seen.sum(axis=1)[:, None] - seen).round(12)
+    rows = [
+        {
+            "subset": labels[at],
+            "n_items": sizes[at],
+            "tau_alone": tau(accuracy, alone[:, at]),
+            "tau_without": tau(accuracy, rest[:, at]),
+            "leader_without": _leader(rest[:, at], accuracy, names),
+        }
+        for at in np.argsort(-sizes, kind="stable")[:_MOST_SUBSETS]
+    ]
+    return card, pl.DataFrame(rows, infer_schema_length=None)
+
+
+def without_flagged(evidence: Evidence, flagged: Array, names: Array) -> Card:
+    """What dropping the flagged items does to the ranking by accuracy."""
+    before, after = evidence.accuracy(), evidence.accuracy(~flagged)
+    if np.isnan(after).all():
+        return {}
+    return {
+        "unflagged_tau": tau(before, after),
+        "unflagged_max_move": int(np.nanmax(np.abs(ranks(before) - ranks(after)))),
+        "unflagged_leader": _leader(after, before, names),
+    }
+
+
+def _leader(scores: Array, tie_break: Array, names: Array) -> str | None:
+    return None if np.isnan(scores).all() else names[np.lexsort((-tie_break, -np.nan_to_num(scores, nan=-1)))[0]]

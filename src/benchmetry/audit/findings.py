@@ -1,0 +1,301 @@
+"""The report card in plain words. Each part is a lead, information, or a statement of what data it lacks."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from benchmetry.audit import kinship
+from benchmetry.audit.card import CEILING, WELL_MEASURED, Card
+from benchmetry.audit.groups import MIN_GROUP
+from benchmetry.audit.review import MIN_RUNS
+from benchmetry.text import counted
+
+LEAD, INFO, NO_DATA = "lead", "info", "no data"
+USAGE = {"cost": "dollars", "tokens": "tokens", "seconds": "seconds"}
+Finding = tuple[str, str]
+_NO_FIT = (NO_DATA, "This needs an IRT fit.")
+_ONE_RUN = (NO_DATA, "This needs at least two runs with scored responses.")
+_FLAGS = {
+    "other_answer": "with strong models agreeing on another answer",
+    "never_solved": "never solved",
+    "always_solved": "always solved",
+    "low_signal": "with low signal",
+    "redundant_with": "redundant",
+    "flaky": "flaky",
+    "often_errored": "often errored",
+}
+
+
+@dataclass(frozen=True)
+class Audit:
+    """One benchmark's rows of the audit's tables, and of `irt_fits`."""
+
+    card: Card
+    fit: dict[str, Any]
+    items: pl.DataFrame
+    runs: pl.DataFrame
+    neighbours: pl.DataFrame
+    groups: pl.DataFrame
+    group_items: pl.DataFrame
+    leaks: pl.DataFrame
+
+    @property
+    def related_pairs(self) -> pl.DataFrame:
+        pairs = self.neighbours.filter("stands_out").select(
+            "correlation", run=pl.min_horizontal("run", "neighbour"), neighbour=pl.max_horizontal("run", "neighbour")
+        )
+        return pairs.sort(-pl.col("correlation"), "run", "neighbour").unique(
+            ["run", "neighbour"], keep="first", maintain_order=True
+        )
+
+    def counts(self) -> Card:
+        """How many leads each detector has, or None where it tested nothing."""
+        n_group_items = self.group_items.filter("flagged")["item"].n_unique()
+        return {
+            "n_misfits": self.runs["misfit"].sum() if self.runs["person_fit"].count() else None,
+            "n_related_pairs": self.related_pairs.height if self.neighbours.height else None,
+            "n_group_items": n_group_items if self.groups["n_items_tested"].sum() else None,
+            "n_leak_leads": self.leaks["flagged"].sum() if self.leaks["p_value"].count() else None,
+        }
+
+    def findings(self) -> Iterator[tuple[str, str, str]]:
+        """Each part's name, status and text."""
+        if self.card["n_items"] is not None:
+            yield from ((name, *describe(self)) for name, describe in _PARTS.items())
+        elif self.card["n_votes"] is None:
+            yield "responses", NO_DATA, "The audit of the responses failed; `notices` says why."
+        else:
+            yield "top", *_top_by_votes(self.card)
+            yield "responses", NO_DATA, "There are only votes, so items, model fit, groups and leaks are not audited."
+        yield "voters", *_voters(self.card)
+
+
+def _some(names: Iterable[str], most: int = 3) -> str:
+    listed = list(names)
+    return "; ".join(listed[:most]) + (f"; and {len(listed) - most:,} more" if len(listed) > most else "")
+
+
+def _lead_if(condition: object) -> str:
+    return LEAD if condition else INFO
+
+
+def _trust(audit: Audit) -> Finding:
+    if not audit.fit:
+        return NO_DATA, "There is no IRT fit; `notices` says why."
+    text = "Ranking: {ranking_verdict}. {ranking_reason} Item claims: {item_verdict}. {item_reason}"
+    return INFO, text.format_map(audit.fit)
+
+
+def _items(audit: Audit) -> Finding:
+    card, items = audit.card, audit.items
+    if card["n_runs"] < MIN_RUNS and not card["n_flagged"]:
+        return NO_DATA, f"Judging items needs at least {MIN_RUNS} runs, and there are {card['n_runs']}."
+    counts = {
+        text: items[name].sum() if items[name].dtype == pl.Boolean else items[name].count()
+        for name, text in _FLAGS.items()
+    }
+    counts["whose passes look like luck"] = items["reasons"].str.contains("look like luck").sum()
+    kinds = "".join(f", {count:,} {text}" for text, count in counts.items() if count)
+    reversals = f"{card['n_reversed']:,} reversed (of {card['n_negative']:,} whose slope is negative at all)"
+    settled = items["verdict"].is_in(["keep", "drop"]).sum()
+    text = f"{card['n_flagged']:,} of {counted(card['n_items'], 'item')} flagged: {reversals}{kinds}."
+    text += f" Your verdicts settle {settled:,}." if settled else ""
+    text += "" if items["flip_rate"].count() else " Flakiness is untested, as there are no pass-or-fail repeats."
+    return _lead_if(card["n_flagged"]), text
+
+
+def _dropping(audit: Audit) -> Finding:
+    card = audit.card
+    if card["leader"] is None:
+        return _ONE_RUN
+    if not card["n_flagged"]:
+        return INFO, "No item is flagged, so there is nothing to drop."
+    if card["unflagged_tau"] is None:
+        return NO_DATA, "No ranking is left to compare once the flagged items are dropped."
+    changes = card["unflagged_leader"] != card["leader"]
+    leader = f"{card['unflagged_leader']} takes the lead" if changes else "the leader stays"
+    moves = f"runs move by at most {counted(card['unflagged_max_move'], 'place')}"
+    return _lead_if(changes), f"Without the flagged items {leader}, and {moves} (tau {card['unflagged_tau']:.2f})."
+
+
+def _top(audit: Audit) -> Finding:
+    card = audit.card
+    if card["leader"] is None:
+        return _ONE_RUN
+    tied = card["n_tied_with_leader"]
+    first = f"cannot be told from {counted(tied, 'other run')}" if tied else "is significantly ahead of every other run"
+    levels = f"The best {card['n_top']} fall into {counted(card['n_top_levels'], 'distinguishable level')}"
+    return _lead_if(tied), f"The leader, {card['leader']}, {first}. {levels}."
+
+
+def _top_by_votes(card: Card) -> Finding:
+    if card["leader"] is None:
+        return NO_DATA, "The votes give no ranking."
+    tied = card["n_tied_with_leader"]
+    return _lead_if(tied), f"The leader is {card['leader']}; {counted(tied, 'other model')} could be first."
+
+
+def _reliability(audit: Audit) -> Finding:
+    value = audit.card["reliability"]
+    if value is None:
+        return _NO_FIT
+    return _lead_if(value < 0.8), f"{value:.1%} of the variance in ability is signal, and the rest is noise."
+
+
+def _spread(audit: Audit) -> Finding:
+    if audit.card["difficulty_p50"] is None:
+        return _NO_FIT
+    text = (
+        "The middle 80% of difficulties run from {difficulty_p10:.1f} to {difficulty_p90:.1f} (median "
+        "{difficulty_p50:.1f}; the average run's ability is 0), and of discriminations from {discrimination_p10:.1f} "
+        "to {discrimination_p90:.1f} (median {discrimination_p50:.1f})."
+    )
+    return INFO, text.format_map(audit.card)
+
+
+def _extremes(audit: Audit) -> Finding:
+    high, low = audit.card["share_at_ceiling"], audit.card["share_at_chance"]
+    if high is None:
+        return NO_DATA, f"This needs items that at least {MIN_RUNS} runs were scored on."
+    text = (
+        f"{high:.0%} of the items are passed at least {CEILING:.0%} of the time, and {low:.0%} are at chance or floor."
+    )
+    return _lead_if(high + low > 1 / 3), text
+
+
+def _range(audit: Audit) -> Finding:
+    card = audit.card
+    if card["discrimination_p50"] is None:
+        return _NO_FIT
+    if card["measures_from"] is None:
+        return LEAD, f"One pass measures no ability with a standard error below {WELL_MEASURED}; more items may help."
+    text = (
+        "It measures abilities from {measures_from:.1f} to {measures_to:.1f} well. Runs above that range: "
+        "{n_runs_above_range}; below it: {n_runs_below_range}."
+    )
+    return _lead_if(card["n_runs_above_range"]), text.format_map(card)
+
+
+def _item_sample(audit: Audit) -> Finding:
+    agreement, holds = audit.card["split_half_tau"], audit.card["leader_holds_items"]
+    if agreement is None:
+        return NO_DATA, "This needs at least ten items, and two runs whose scores differ."
+    text = f"Two random halves of the items agree at tau {agreement:.2f}; the leader wins {holds:.0%} of resamples."
+    return _lead_if(agreement < 0.6), text
+
+
+def _mixture(audit: Audit) -> Finding:
+    agreement, holds = audit.card["mixture_tau"], audit.card["leader_holds_mixture"]
+    if agreement is None:
+        return NO_DATA, "This needs items in at least two subsets, and two runs whose scores differ."
+    text = (
+        f"Random weights on the subsets keep the ranking at tau {agreement:.2f}; the leader wins {holds:.0%} of them."
+    )
+    return _lead_if(agreement < 0.8 or holds < 0.5), text
+
+
+def _model_fit(audit: Audit) -> Finding:
+    if audit.card["n_misfits"] is None:
+        return NO_DATA, "This needs an IRT fit, and runs with at least ten responses."
+    odd = audit.runs.filter("misfit").sort("relative_fit", "run")
+    if odd.is_empty():
+        return INFO, "No run's answers are unusually erratic."
+    names = _some(f"{run} (lz {lz:.1f})" for run, lz in odd.select("run", "person_fit").rows())
+    return LEAD, f"Erratic answers, as from a mixed or degraded endpoint, a leak or an unusual model: {names}."
+
+
+def _order(audit: Audit) -> Finding:
+    if not audit.runs["ability"].count():
+        return _NO_FIT
+    ahead = audit.runs.drop_nulls("overtakes").sort(
+        pl.col("ability_rank") - pl.col("accuracy_rank"), "ability_rank", "run"
+    )
+    if ahead.is_empty():
+        return INFO, "Accuracy and ability put the runs in the same order."
+    example = "{run} (rank {accuracy_rank} by accuracy, {ability_rank} by ability) over {overtakes}. {overtakes_reason}"
+    text = f"Ability puts {counted(ahead.height, 'run')} above a more accurate one. Most of all: "
+    return INFO, text + example.format_map(ahead.row(0, named=True))
+
+
+def _lineage(audit: Audit) -> Finding:
+    if audit.neighbours.is_empty():
+        return NO_DATA, f"This needs an IRT fit of {kinship.MIN_RUNS} runs that share {kinship.MIN_SHARED_ITEMS} items."
+    pairs = [f"{run} and {other} ({r:.2f})" for r, run, other in audit.related_pairs.rows()]
+    if not pairs:
+        return INFO, "No pair of runs answers unusually alike."
+    return LEAD, f"These answer alike beyond their ability, and may share a model or scaffold: {_some(pairs)}."
+
+
+def _cost(audit: Audit) -> Finding:
+    fitted = audit.runs.drop_nulls("ability")
+    usage = next((name for name in USAGE if fitted[name].count() > 1), None)
+    if usage is None:
+        return NO_DATA, "This needs the cost, tokens or time of at least two fitted runs."
+    best = fitted.filter(pl.col("frontier").str.contains(usage)).sort("ability", descending=True)
+    names = _some(
+        f"{run} (ability {x:.2f} at {spent:,.4g})" for run, x, spent in best.select("run", "ability", usage).rows()
+    )
+    return (
+        INFO,
+        f"Of {counted(fitted[usage].count(), 'run')}, the ablest for their {USAGE[usage]} per item are: {names}.",
+    )
+
+
+def _groups(audit: Audit) -> Finding:
+    tested = audit.groups.filter(pl.col("n_items_tested") > 0)
+    if tested.is_empty():
+        return NO_DATA, f"This needs a model attribute, such as open_weights, with {MIN_GROUP} models on each side."
+    found = tested.filter(pl.col("n_items_flagged") > 0).sort(-pl.col("n_items_flagged"), "attribute", "level")
+    if found.is_empty():
+        return INFO, f"No item differs at matched ability by {', '.join(tested['attribute'].unique().sort())}."
+    rows = found.select("attribute", "level", "n_items_flagged").rows()
+    names = _some(f"{counted(count, 'item')} for {attribute} = {level}" for attribute, level, count in rows)
+    return LEAD, f"At matched ability, some items may favour one side: {names}."
+
+
+def _leaks(audit: Audit) -> Finding:
+    tested = audit.leaks.drop_nulls("p_value")
+    if tested.is_empty():
+        return NO_DATA, "No fingerprint or exposed set has been tested; see `benchmetry leaks --help`."
+    text = "{run} on the {kind} set {item_set} ({observed:.0f}% against {expected:.0f}% expected)"
+    found = [text.format_map(row) for row in tested.filter("flagged").sort("p_value", "run").iter_rows(named=True)]
+    if not found:
+        return INFO, f"None of {counted(tested.height, 'test')} of a run on a fingerprint or exposed set shows a leak."
+    return LEAD, f"Possible leaks: {_some(found)}."
+
+
+def _voters(card: Card) -> Finding:
+    if card["n_votes"] is None:
+        return NO_DATA, "There are no preference votes."
+    votes = counted(card["n_votes"], "vote")
+    if not card["n_voters"]:
+        return NO_DATA, f"The {votes} do not say who voted."
+    text = (
+        f"{votes} by {counted(card['n_voters'], 'voter')}, as concentrated as {card['effective_voters']:.0f} equally "
+        f"active ones; the busiest cast {card['top_voter_share']:.0%}. {card['tie_share']:.0%} are ties."
+    )
+    if card["first_wins_share"] is not None:
+        text += f" The model listed first wins {card['first_wins_share']:.0%} of the rest."
+    return _lead_if(card["top_voter_share"] > 0.2 or card["effective_voters"] < 10), text
+
+
+_PARTS = {
+    "trust": _trust,
+    "top": _top,
+    "items": _items,
+    "dropping items": _dropping,
+    "model fit": _model_fit,
+    "lineage": _lineage,
+    "groups": _groups,
+    "leaks": _leaks,
+    "reliability": _reliability,
+    "range": _range,
+    "item spread": _spread,
+    "ceiling and chance": _extremes,
+    "item sample": _item_sample,
+    "task mixture": _mixture,
+    "accuracy and ability": _order,
+    "cost": _cost,
+}

@@ -1,0 +1,232 @@
+"""`benchmetry audit`."""
+
+from __future__ import annotations
+
+import textwrap
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+import click
+
+from benchmetry.cli.output import format_option, say, show, show_json, version_option
+from benchmetry.errors import BenchmetryError
+from benchmetry.text import counted
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from benchmetry.warehouse.reader import Warehouse
+
+ROWS = 20
+
+
+class Section(NamedTuple):
+    """`part` is the finding that introduces it. `columns` are shown in a terminal; CSV and JSON have them all."""
+
+    table: str
+    part: str = ""
+    order: str = "ALL"
+    columns: str = "*"
+    where: str = "true"
+
+
+SECTIONS = {
+    "items": Section("item_audit", "items", "review_rank", "review_rank, item, priority, pass_rate, reasons"),
+    "findings": Section("audit_findings", order="position", columns="part, status, finding"),
+    "card": Section("benchmark_audit"),
+    "models": Section("run_audit", "model fit", "relative_fit, run", "run, accuracy, person_fit, relative_fit, misfit"),
+    "dropping": Section(
+        "run_audit",
+        "dropping items",
+        "accuracy_rank, run",
+        "run, accuracy, accuracy_rank, accuracy_unflagged, unflagged_rank",
+    ),
+    "ranks": Section(
+        "run_audit",
+        "accuracy and ability",
+        "ability_rank - accuracy_rank, ability_rank, run",
+        "run, accuracy_rank, ability_rank, overtakes, overtakes_reason",
+        "overtakes IS NOT NULL",
+    ),
+    "surprises": Section("surprising_responses", "model fit", "abs(residual) DESC, run, item"),
+    "lineage": Section("run_neighbours", "lineage", "correlation DESC, run, neighbour"),
+    "cost": Section(
+        "run_audit",
+        "cost",
+        "ability DESC, run",
+        "run, ability, accuracy, cost, tokens, seconds, frontier",
+        "coalesce(cost, tokens, seconds) IS NOT NULL",
+    ),
+    "groups": Section("group_audit", "groups", "n_items_flagged DESC, attribute, level"),
+    "group-items": Section("group_items", "groups", "q_value, abs(log_odds) DESC, attribute, level, item"),
+    "leaks": Section("leak_tests", "leaks", "p_value, kind, item_set, run"),
+    "subsets": Section("subset_audit", "task mixture", "tau_without, subset"),
+}
+
+
+@click.command()
+@click.argument("benchmark")
+@click.option("--section", type=click.Choice(list(SECTIONS)), help="Show one table in place of the summary.")
+@click.option(
+    "--limit", type=click.IntRange(1), help=f"Rows to show. Default: {ROWS}, or all in a section's CSV or JSON."
+)
+@click.option(
+    "--second-opinion",
+    "texts",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="Send the first flagged items, with their text from this file, to the endpoint in the settings.",
+)
+@version_option
+@format_option
+@click.pass_obj
+def command(
+    project: Path,
+    benchmark: str,
+    section: str | None,
+    limit: int | None,
+    texts: Path | None,
+    version: int | None,
+    output_format: str,
+) -> None:
+    """Show BENCHMARK's report card and the items to read first.
+
+    Findings are leads to check. Record what you decide in the project's verdicts.csv, with the columns benchmark, item,
+    verdict (keep, drop or unsure) and note; the next run applies it. As CSV, the summary is the list of items.
+    """
+    from benchmetry.warehouse.reader import Warehouse
+
+    if texts and section:
+        raise click.UsageError("--second-opinion and --section do not go together.")
+    with Warehouse(project, version) as warehouse:
+        benchmark = audited_benchmark(warehouse, benchmark)
+        if texts:
+            _second_opinion(project, warehouse, benchmark, texts, limit or ROWS, output_format)
+        elif section:
+            _show_section(warehouse, benchmark, section, limit, output_format)
+        else:
+            _show_summary(warehouse, benchmark, limit or ROWS, output_format)
+
+
+def audited_benchmark(warehouse: Warehouse, wanted: str) -> str:
+    from benchmetry.warehouse.reader import find_name
+
+    audited = warehouse.query("SELECT benchmark FROM benchmark_audit ORDER BY ALL")["benchmark"].to_list()
+    name = find_name(wanted, [*audited, *warehouse.query("SELECT benchmark FROM benchmarks")["benchmark"]], "benchmark")
+    if name not in audited:
+        others = f" These have them: {', '.join(audited[:10])}." if audited else ""
+        raise BenchmetryError(f"{name} has only overall scores, and an audit needs per-item results or votes.{others}")
+    return name
+
+
+def _rows(warehouse: Warehouse, benchmark: str, name: str, *, brief: bool = False) -> pl.DataFrame:
+    table, _, order, columns, where = SECTIONS[name]
+    chosen = columns if brief and columns != "*" else "* EXCLUDE (benchmark)" if brief else "*"
+    if brief and name == "items":
+        chosen += ", verdict, opinion AS model_labelled_opinion"
+    return warehouse.query(
+        f"SELECT {chosen} FROM {table} WHERE benchmark = ? AND {where} ORDER BY {order}", [benchmark]
+    )
+
+
+def _show_filled(rows: pl.DataFrame) -> None:
+    show(rows.select(column for column in rows if column.count()))
+
+
+def _say_findings(findings: pl.DataFrame, output_format: str) -> None:
+    for part, finding in findings.select("part", "finding").rows():
+        text = f"{part.capitalize()}: {finding}"
+        say(
+            textwrap.fill(
+                text, 110, initial_indent="  ", subsequent_indent="    ", break_on_hyphens=False, break_long_words=False
+            ),
+            output_format,
+        )
+
+
+def _show_section(warehouse: Warehouse, benchmark: str, name: str, limit: int | None, output_format: str) -> None:
+    import polars as pl
+
+    for_people, findings = output_format == "table", _rows(warehouse, benchmark, "findings")
+    rows = _rows(warehouse, benchmark, name, brief=for_people)
+    if SECTIONS[name].part:
+        _say_findings(findings.filter(pl.col("part").is_in(["trust", "responses", SECTIONS[name].part])), output_format)
+    if not for_people:
+        show(rows.head(limit or rows.height), output_format)
+    elif name == "card":
+        values = [str(round(value, 3)) if isinstance(value, float) else value for value in rows.row(0)]
+        show(pl.DataFrame({"measure": rows.columns, "value": pl.Series(values, dtype=pl.String, strict=False)}))
+    elif rows.height:
+        say()
+        _show_filled(rows.head(limit or ROWS))
+        if rows.height > (limit or ROWS):
+            say(f"{counted(rows.height - (limit or ROWS), 'more row')}; --limit or --format csv shows them.")
+
+
+def _show_summary(warehouse: Warehouse, benchmark: str, limit: int, output_format: str) -> None:
+    import polars as pl
+
+    card, findings = _rows(warehouse, benchmark, "card").row(0, named=True), _rows(warehouse, benchmark, "findings")
+    items = _rows(warehouse, benchmark, "items", brief=output_format == "table").head(limit)
+    if output_format == "json":
+        show_json(
+            {"version": warehouse.version, "card": card, "findings": findings.to_dicts(), "items": items.to_dicts()}
+        )
+        return
+    sizes = [counted(card[f"n_{noun}s"], noun) for noun in ("run", "item", "vote") if card[f"n_{noun}s"] is not None]
+    simulated = warehouse.query("SELECT bool_or(simulated) FROM sources").item()
+    say(
+        f"{benchmark}, version {warehouse.version}: {', '.join(sizes)}{' (simulated)' if simulated else ''}",
+        output_format,
+    )
+    _say_findings(findings.filter(part="trust"), output_format)
+    for status, title in {"lead": "Leads to check", "info": "Also measured", "no data": "Not measured"}.items():
+        if (chosen := findings.filter(pl.col("part") != "trust", status=status)).height:
+            say(f"\n{title}", output_format)
+            _say_findings(chosen, output_format)
+    if output_format == "csv":
+        show(items, output_format)
+    elif (
+        leads := items.filter((pl.col("priority") >= 0.05) & (pl.col("verdict").fill_null("unsure") == "unsure"))
+    ).height:
+        say(f"\nItems to read first (item claims: {card['item_trust'] or 'no fit'})")
+        _show_filled(leads.with_columns(pl.col("reasons").fill_null("no flag, but some doubt about its key")))
+    elif items.height:
+        say("\nNo item stands out for review.")
+    say("\nFor the rows behind a finding, add --section; --help lists them.", output_format)
+
+
+def _second_opinion(
+    project: Path, warehouse: Warehouse, benchmark: str, file: Path, limit: int, output_format: str
+) -> None:
+    import polars as pl
+
+    from benchmetry.sources.second_opinion import OPINIONS_FILE, Opinions, check_configured, consult, read_item_texts
+    from benchmetry.warehouse.project import Project
+
+    opened = Project.open(project)
+    check_configured(opened.settings.audit)
+    texts = read_item_texts(file)
+    items = warehouse.query(
+        "SELECT item, key, reasons FROM item_audit JOIN items USING (benchmark, item) WHERE benchmark = ? AND flagged "
+        "AND NOT always_solved AND coalesce(verdict, 'unsure') = 'unsure' ORDER BY review_rank LIMIT ?",
+        [benchmark, limit],
+    )
+    if items.is_empty():
+        raise BenchmetryError(f"No item of {benchmark} is waiting for review, so nothing was sent.")
+    sent = {
+        item: texts[item] + (f"\nexpected answer: {key}" if key else "")
+        for item, key, _ in items.rows()
+        if item in texts
+    }
+    if not sent:
+        raise BenchmetryError(f"{file.name} has no text for the flagged items, such as {items['item'][0]!r}.")
+    with opened.lock(lambda message: say(message, output_format)):
+        outcomes = Counter(consult(project, benchmark, sent, opened.settings.audit))
+    outcomes["without text in the file"] = items.height - len(sent)
+    opinions = Opinions.load_or_start(project / OPINIONS_FILE).frame().filter(pl.col("benchmark") == benchmark)
+    show(
+        items.drop("key").join(opinions.drop("benchmark"), on="item", how="left", maintain_order="left"), output_format
+    )
+    tally = ", ".join(f"{count} {outcome}" for outcome, count in sorted(outcomes.items()) if count)
+    say(f"Items: {tally}. These labels are a language model's. The next run puts them in item_audit.", output_format)
