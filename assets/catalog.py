@@ -14,7 +14,7 @@ from benchmetry.catalog.project_files import (
     PROJECT_FILES,
     project_file,
 )
-from benchmetry.catalog.responses import code_responses, item_table, response_table
+from benchmetry.catalog.responses import code_responses, item_table, response_table, without_shuffled_answers
 from benchmetry.catalog.runs import RunBuilder
 from benchmetry.settings.catalog import CatalogSettings
 from benchmetry.text import counted
@@ -94,7 +94,7 @@ def reconcile_runs(inputs: Inputs) -> Outputs:
     runs, run_of_part = builder.build(inputs.settings.min_coverage)
     for benchmark, run, reason in runs.filter(~pl.col("in_fit")).select("benchmark", "run", "reason").iter_rows():
         inputs.note(f"{run} is held out of the fits. {reason}", benchmark)
-    responses = response_table(coded, run_of_part, runs)
+    responses, items = without_shuffled_answers(response_table(coded, run_of_part, runs), items)
     return {RUNS: runs, ITEMS: item_table(responses, items), RESPONSES: responses}
 
 

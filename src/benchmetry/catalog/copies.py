@@ -6,7 +6,7 @@ from benchmetry.catalog.conventions import COUNTED, PUBLIC, VAGUE_HARNESSES
 from benchmetry.catalog.units import half_step, hold_out
 
 REPUBLISHED = "republished"
-_LEAST_COPIED = 7
+_LEAST_COPIED = 6
 _COPIED_SHARE = 0.4
 _LEAST_DISTINCT = 5
 _vague = pl.col("harness").is_in(VAGUE_HARNESSES)
@@ -61,30 +61,37 @@ def mark_republished(rows: pl.DataFrame) -> pl.DataFrame:
         )
     )
     renamed = (
-        counted.with_columns(cited="origin")
+        counted.filter(pl.col("source").is_in(PUBLIC))
+        .with_columns(cited="origin")
         .join(
             counted.filter(~cites).with_columns(cited="source", harness_first="harness"),
             on=["cited", "benchmark", "harness", "unit"],
             suffix="_first",
         )
-        .filter(_same_score(), _differs("source"), ~_differs("measured_on"), pl.col("source").is_in(PUBLIC))
+        .filter(_same_score(), _differs("source"), ~_differs("measured_on"))
     )
     return _mark(_mark(rows, in_cell, where), renamed, where)
 
 
 def mark_copied_columns(rows: pl.DataFrame) -> pl.DataFrame:
-    """Where a collector has filled one column from another, count the cells in the larger column only.
+    """Where a collector has filled one column from another, count the cells in one of them only.
 
-    Only scores that cite an origin are judged. A column is copied when seven models or more, and 40% of those that
-    the two share, have exactly the same score in both, with at least five different values among them.
+    Only scores that cite an origin are judged. A column is copied when six models or more, and 40% of those that
+    the two share, have exactly the same score in both, with at least five different values among them. The column
+    that counts is the one that names its harness, or else the larger.
     """
     harness = pl.when(~_vague).then("harness").otherwise(pl.lit(""))
     cells = (
         rows.filter(pl.col("origin").is_not_null(), status=COUNTED)
         .select(
-            "id", "source", "model", "score", "benchmark", column=pl.concat_str("benchmark", harness, separator=" ")
+            "id",
+            "source",
+            "model",
+            "score",
+            specific=~_vague,
+            column=pl.concat_str("benchmark", harness, separator=" "),
         )
-        .with_columns(size=pl.col("model").n_unique().over("source", "column"))
+        .with_columns(size=pl.col("model").n_unique().over("source", "column") + pl.col("specific") * rows.height)
     )
     larger = (pl.col("size_first") > pl.col("size")) | (
         (pl.col("size_first") == pl.col("size")) & (pl.col("column_first") < pl.col("column"))

@@ -44,7 +44,9 @@ def check_headline(
     whose = "The headline" if claim.exact or not claim.source else f"The score in {claim.source}"
     gap = f"{whose} is {round(claim.score, 4):g} and the responses give {round(score, 4):g}"
     gap += f" ({round(tally.credit, 4):g} of {tally.n_scored})"
-    for verdict, value, why in _explanations(claim, tally, bank_size, chance, subset_mean):
+    # A headline over other trials of this very run could meet an explanation only by luck.
+    explainable = claim.exact or claim.source
+    for verdict, value, why in _explanations(claim, tally, bank_size, chance, subset_mean) if explainable else ():
         if value is not None and abs(claim.score - value) <= slack:
             return Check(claim.score, verdict, f"{gap}: {why}.")
     size = claim.n_items or 0

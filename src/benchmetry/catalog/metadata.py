@@ -14,7 +14,7 @@ import polars as pl
 
 from benchmetry.catalog.aliases import Aliases, fold
 from benchmetry.catalog.conventions import PUBLIC, source_rank
-from benchmetry.catalog.name_parts import parse_name
+from benchmetry.catalog.name_parts import NameParts, parse_name
 from benchmetry.catalog.project_files import BENCHMARK_FILE, MODEL_FILE, shipped
 from benchmetry.errors import InputError
 from benchmetry.warehouse.tables.catalog import BENCHMARKS, MODELS
@@ -123,12 +123,12 @@ def model_table(names: pl.DataFrame, read: pl.DataFrame, project: pl.DataFrame, 
     _check_agreement(project, "model", _MODEL_FIELDS, MODEL_FILE)
     rows = pl.concat([project.drop("row").with_columns(rank=_FROM_FILE), _ranked(read)], how="diagonal_relaxed")
     attributes = _attributes(rows)
-    systems = [model for model, known in attributes.items() if known.get("system") is True]
+    systems = {model for model, known in attributes.items() if known.get("system") is True}
     text_only = re.compile("|".join(f"(?:{row['pattern']})" for row in shipped("text_only.csv")), re.IGNORECASE)
     measured = names.filter(kind="model").group_by("name").agg(pl.col("measured").any())
     described = []
     for model, is_measured in measured.iter_rows():
-        parts = parse_name(model)
+        parts = NameParts(model) if model in systems else parse_name(model)
         others = {key: value for key, value in attributes.get(model, {}).items() if key != "system"}
         whole = f"{parts.base}-{parts.snapshot}" if parts.snapshot else parts.base
         spelt = {whole.replace(" ", "-"), parts.base.replace(" ", "-")}
@@ -154,7 +154,7 @@ def model_table(names: pl.DataFrame, read: pl.DataFrame, project: pl.DataFrame, 
             ),
             reasoning=pl.coalesce("reasoning", pl.when(pl.col("effort") != "unknown").then(pl.col("effort") != "none")),
             modalities=pl.coalesce("modalities", pl.when("text_only").then(pl.lit("text"))),
-            is_system=pl.coalesce("is_system", pl.col("model").is_in(systems)),
+            is_system=pl.coalesce("is_system", pl.col("model").is_in(list(systems))),
         )
         .filter("measured")
         .select(*MODELS.schema)

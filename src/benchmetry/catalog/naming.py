@@ -129,7 +129,9 @@ def unused_aliases(names: pl.DataFrame, aliases: Aliases) -> list[str]:
 
 def joins_by_source(names: pl.DataFrame) -> pl.DataFrame:
     """For each source, its models and how many of them another source measures too."""
-    models = names.filter("measured", kind="model").with_columns(shared=pl.col("source").n_unique().over("name") > 1)
+    named = pl.col("joined_by") != "entry label"
+    shared = (pl.col("source").filter(named).n_unique().over("name") > 1) | ~named
+    models = names.filter("measured", kind="model").with_columns(shared=shared)
     return (
         models.group_by("source")
         .agg(models=pl.col("name").n_unique(), joined=pl.col("name").filter("shared").n_unique())
@@ -139,7 +141,8 @@ def joins_by_source(names: pl.DataFrame) -> pl.DataFrame:
 
 def join_summary(names: pl.DataFrame) -> str | None:
     """How many models several sources share, with and without aliases; None when there is one source."""
-    models = names.filter("measured", kind="model")
+    # Responses that join their own leaderboard entry are no second source.
+    models = names.filter("measured", pl.col("joined_by") != "entry label", kind="model")
     if models["source"].n_unique() < 2:
         return None
 
@@ -149,6 +152,6 @@ def join_summary(names: pl.DataFrame) -> str | None:
         )
 
     return (
-        f"{shared(models['name'].to_list()):,} of {counted(models['name'].n_unique(), 'model')} are measured by more "
+        f"{shared(models['name'].to_list()):,} of {counted(models['name'].n_unique(), 'model')} are reported by more "
         f"than one source. Case and spacing alone would join {shared(list(map(fold, models['spelling']))):,}."
     )

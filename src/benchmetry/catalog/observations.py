@@ -31,18 +31,24 @@ def _reported(scores: pl.DataFrame, runs: pl.DataFrame) -> pl.DataFrame:
         )
     )
     rows = scores.join(backing, on=[*_SUBJECT, "score"], how="left")
-    shards = runs.filter(pl.col("joined_sources").is_not_null(), pl.col("headline").is_null()).select(
-        *_SUBJECT, source=pl.col("joined_sources").str.json_decode(pl.List(pl.String)), shard=True
+    shards = runs.filter(pl.col("joined_sources").is_not_null()).select(
+        *_SUBJECT, source=pl.col("joined_sources").str.json_decode(pl.List(pl.String)), whole="score"
     )
-    rows = rows.join(shards.explode("source").unique(), on=[*_SUBJECT, "source"], how="left")
+    rows = rows.join(
+        shards.explode("source").sort("whole").unique([*_SUBJECT, "source"], keep="first"),
+        on=[*_SUBJECT, "source"],
+        how="left",
+    )
+    # A file's own score is partial once its responses have joined a larger run.
+    is_shard = pl.col("whole").is_not_null() & pl.col("run").is_null()
     was_normalised = pl.col("check") == "chance-normalised"
     return rows.with_columns(
         n_items=pl.coalesce("n_items", "n_scored"),
-        partial=pl.coalesce("shard", "partial", "short"),
+        partial=pl.coalesce(pl.when(is_shard).then(True), "partial", "short"),
         score=pl.when(was_normalised).then("raw").otherwise("score"),
         note=pl.when(was_normalised).then(pl.format("Reported as {}, normalised for chance.", "score")),
         recomputed=False,
-    ).drop("n_scored", "short", "raw", "check", "shard")
+    ).drop("n_scored", "short", "raw", "check", "whole")
 
 
 def _recomputed(runs: pl.DataFrame, reported: pl.DataFrame) -> pl.DataFrame:
@@ -69,7 +75,9 @@ def observation_table(
 ) -> pl.DataFrame:
     """`scores` is `read_scores` under catalogue names. A row keeps the first status that applies to it."""
     reported = _reported(scores, runs)
-    facts = benchmarks.select("benchmark", "chance", "modality", "declared_unit", benchmark_unit="unit")
+    facts = benchmarks.select(
+        "benchmark", "higher_is_better", "chance", "modality", "declared_unit", benchmark_unit="unit"
+    )
     rows = (
         pl.concat([reported, _recomputed(runs, reported)], how="diagonal_relaxed")
         .join(facts, on="benchmark", how="left")

@@ -118,11 +118,11 @@ def code_responses(read: pl.LazyFrame, names: pl.DataFrame) -> CodedResponses:
 
 
 def in_order(rows: pl.DataFrame, owner: str) -> pl.DataFrame:
-    """The rows by owner and item, and otherwise as they were. One column is copied at a time."""
+    """The rows by owner and item. One column is copied at a time."""
     key = rows[owner].to_numpy().astype(np.uint64) << 32 | rows["item"].to_numpy()
     if (key[1:] >= key[:-1]).all():
         return rows
-    order = pl.Series(np.argsort(key, kind="stable").astype(np.uint32))
+    order = pl.Series(np.argsort(key).astype(np.uint32))
     del key
     return pl.DataFrame([rows.drop_in_place(name).gather(order) for name in rows.columns])
 
@@ -185,6 +185,20 @@ def response_table(coded: CodedResponses, run_of_part: list[int | None], runs: p
         item=text(coded.item_names, rows["item"]),
         status=pl.Series(_STATUS.categories, dtype=_STATUS).gather(rows.select(status).to_series()),
     )
+
+
+def without_shuffled_answers(responses: pl.DataFrame, declared: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Where sources give an item different keys, its choices were shuffled: its key and answers do not compare."""
+    shuffled = pl.col("key").drop_nulls().n_unique().over("benchmark", "item") > 1
+    items = declared.filter(shuffled).select("benchmark", "item").unique()
+    if items.height and "answer" in responses.columns:
+        coded = items.cast(dict(responses.select("benchmark", "item").schema), strict=False)
+        responses = (
+            responses.join(coded.with_columns(shuffled=True), on=items.columns, how="left", maintain_order="left")
+            .with_columns(answer=pl.when(pl.col("shuffled").is_null()).then("answer"))
+            .drop("shuffled")
+        )
+    return responses, declared.with_columns(key=pl.when(~shuffled).then("key"))
 
 
 def item_table(responses: pl.DataFrame, declared: pl.DataFrame) -> pl.DataFrame:

@@ -9,6 +9,7 @@ from benchmetry.catalog.conventions import COUNTED
 _MOST_DECIMALS = 4
 _SCALE_GAP = 20
 _LEAST_COLUMN = 5
+_WEAK = 0.25
 _LEAST_NORMALISED = 3
 _COLUMN = ("source", "benchmark", "harness")
 
@@ -50,10 +51,11 @@ def undo_normalisation(rows: pl.DataFrame, declared: Sequence[str]) -> pl.DataFr
     raw = pl.col("chance") + pl.col("score") * span
     eligible = (pl.col("unit") == "percent") & (pl.col("chance") > 0)
     candidates = rows.filter(eligible).select("id", "model", *_COLUMN, "score", "chance")
-    others = candidates.select("model", "benchmark", other="score", other_source="source", other_harness="harness")
+    compared = candidates.filter(pl.struct("source", "harness").n_unique().over("model", "benchmark") > 1)
+    others = compared.select("model", "benchmark", other="score", other_source="source", other_harness="harness")
     slack = half_step(pl.col("score")) * span + half_step(pl.col("other"))
     pairs = (
-        candidates.join(others.unique(), on=["model", "benchmark"])
+        compared.join(others.unique(), on=["model", "benchmark"])
         .filter((pl.col("source") != pl.col("other_source")) | (pl.col("harness") != pl.col("other_harness")))
         # Near 100 the two scales meet, and tell nothing.
         .filter(raw - pl.col("score") > 0.5)
@@ -82,7 +84,8 @@ def mark_mixed_units(rows: pl.DataFrame, exempt: Sequence[str]) -> pl.DataFrame:
 
     A source's column mixes scales when it has five scores or more, none is zero or less, two or more are at most 1,
     and all the others are at least 20. The smaller group is held out; both are when they are of one size. A hard
-    benchmark is told apart by its zeros and by the scores in between.
+    benchmark is told apart by its zeros, by the scores in between, or by its low scorers all being in the bottom
+    quarter of the other benchmarks too.
     """
     rows = hold_out(
         rows,
@@ -91,6 +94,12 @@ def mark_mixed_units(rows: pl.DataFrame, exempt: Sequence[str]) -> pl.DataFrame:
         pl.format("The score is a {}, but the benchmark's unit is {}.", "unit", "benchmark_unit"),
     )
     score, column = pl.col("score"), ("source", "benchmark", "unit")
+    merit = pl.when("higher_is_better").then(score).otherwise(-score)
+    rows = rows.with_columns(place=((merit.rank() - 0.5) / pl.len()).over("benchmark", "unit"))
+    elsewhere = (pl.col("place").sum().over("model") - pl.col("place").sum().over("model", "benchmark")) / (
+        pl.len().over("model") - pl.len().over("model", "benchmark")
+    )
+    rows = rows.with_columns(weak=elsewhere.fill_nan(1) < _WEAK)
     is_small = score <= 1
     small, large = is_small.sum().over(column), (score >= _SCALE_GAP).sum().over(column)
     mixed = (
@@ -99,6 +108,7 @@ def mark_mixed_units(rows: pl.DataFrame, exempt: Sequence[str]) -> pl.DataFrame:
         & (small + large == pl.len().over(column))
         & (small + large >= _LEAST_COLUMN)
         & (score.min().over(column) > 0)
+        & (is_small & ~pl.col("weak")).any().over(column)
         & ~pl.col("benchmark").is_in(list(exempt))
     )
     note = pl.format(

@@ -52,14 +52,14 @@ def read(document: Document) -> Reading:
     for board in sorted({board for board, _ in entries} - _BOARDS.keys()):
         ledger.warnings.append(f"The leaderboard {board!r} was skipped: it is new, so its benchmark is not known.")
     bash_only = {str(entry.get("folder")) for board, entry in entries if board == "bash-only"}
-    namesakes = Counter((board, *_subject(board, entry)) for board, entry in entries)
+    marks = _marks(entries)
     for position, (board, entry) in enumerate(entries, 1):
         with ledger.row(position, {key: entry.get(key) for key in ("name", "folder", "resolved")}):
             if board not in _BOARDS:
                 raise SkipRow("a leaderboard whose benchmark is not known")
             if board == "Verified" and str(entry.get("folder")) in bash_only:
                 raise SkipRow("a bash-only entry listed again under Verified")
-            _add_entry(ledger, board, entry, has_namesake=namesakes[board, *_subject(board, entry)] > 1)
+            _add_entry(ledger, board, entry, marks[position - 1])
     return with_repositories(ledger.reading())
 
 
@@ -93,14 +93,22 @@ def _subject(board: str, entry: Entry) -> tuple[str | None, str]:
     return model, agent + (", several attempts" if several else "")
 
 
-def _add_entry(ledger: Ledger, board: str, entry: Entry, *, has_namesake: bool) -> None:
+def _marks(entries: list[tuple[str, Entry]]) -> list[str]:
+    """What tells each entry from its namesakes on a leaderboard: nothing, its date, or else its folder."""
+    keys = [(board, *_subject(board, entry), str(entry.get("date"))) for board, entry in entries]
+    namesakes, of_one_day = Counter(key[:-1] for key in keys), Counter(keys)
+    return [
+        f" ({entry.get('folder' if of_one_day[key] > 1 else 'date')})" if namesakes[key[:-1]] > 1 else ""
+        for key, (_, entry) in zip(keys, entries, strict=True)
+    ]
+
+
+def _add_entry(ledger: Ledger, board: str, entry: Entry, mark: str) -> None:
     benchmark, size = _BOARDS[board]
     title, folder = cell.name(entry.get("name"), "entry's name"), cell.name(entry.get("folder"), "entry's folder")
     model, agent = _subject(board, entry)
-    if has_namesake:
-        title, agent = f"{title} ({folder})", f"{agent} ({folder})"
     measured_on, score = cell.day(entry.get("date")), cell.score(entry.get("resolved"))
-    run = {"model": model or title, "benchmark": benchmark, "harness": agent}
+    run = {"model": model or title + mark, "benchmark": benchmark, "harness": agent + mark}
     facts = {
         "measured_on": measured_on,
         "settings": cell.json_object(agent_version=cell.text(entry.get("mini-swe-agent_version"))),
