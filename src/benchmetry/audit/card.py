@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 import polars as pl
 from scipy import sparse
-from scipy.stats import kendalltau, rankdata
 
 from benchmetry.audit.evidence import Array, Evidence, codes, ratio
 from benchmetry.audit.review import MIN_RUNS
@@ -23,10 +22,13 @@ _MOST_SUBSETS = 200
 
 def ranks(values: Array) -> Array:
     """1 for the highest; ties share the better rank, and NaN stays NaN."""
-    return rankdata(-values, method="min", nan_policy="omit").astype(float)
+    return np.where(np.isnan(values), np.nan, 1 + np.searchsorted(np.sort(-values), -values))
 
 
 def tau(first: Array, second: Array) -> float:
+    # scipy.stats takes over a second to import, which a run with nothing to recompute should not pay.
+    from scipy.stats import kendalltau
+
     both = ~np.isnan(first + second)
     return float(kendalltau(first[both], second[both]).statistic) if both.sum() > 1 else np.nan
 

@@ -2,7 +2,6 @@
 
 import numpy as np
 from scipy.special import bdtrc, ndtri, stdtr
-from scipy.stats import rankdata
 
 from benchmetry.audit.evidence import Array, Evidence, blocks, ratio
 from benchmetry.audit.tails import q_values
@@ -24,7 +23,8 @@ def reversal(evidence: Evidence) -> tuple[Array, Array]:
     """
     ability, items = evidence.fit
     order = np.sort(ability)
-    normal_scores = ndtri((rankdata(order) - 0.375) / (len(order) + 0.25))
+    mid_ranks = (np.searchsorted(order, order) + np.searchsorted(order, order, side="right") + 1) / 2
+    normal_scores = ndtri((mid_ranks - 0.375) / (len(order) + 0.25))
     variance = 1 / (1 + evidence.variance @ items.discrimination**2)
     correlation, n = np.zeros(len(items)), evidence.weight @ evidence.seen
     for part in blocks(len(items), len(ability)):

@@ -69,7 +69,7 @@ def assign(
         _say_trust(warehouse.query(_TRUST, [benchmark]).rows(), output_format)
     show(fingerprinting.describe(sets), output_format)
     say(
-        f"Stored in {project / SETS_FILE}, with item curves from version {sets.version}. Keep it secret, and back it up.",
+        f"Stored in {project / SETS_FILE}, from version {sets.version}. Keep that file secret, and back it up.",
         output_format,
     )
 

@@ -1,0 +1,42 @@
+"""A new model's per-item results, read as `run` would read them but not ingested."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import polars as pl
+
+from benchmetry.catalog.aliases import fold
+from benchmetry.errors import BenchmetryError, InputError
+from benchmetry.settings.reading import ReadOptions
+from benchmetry.sources.detect import discover, read_documents
+from benchmetry.sources.reading import Document
+from benchmetry.text import counted
+from benchmetry.warehouse.tables.ingest import REJECTED_ROWS
+from benchmetry.warehouse.tables.readings import READ_RESPONSES
+
+
+def read_results(paths: Sequence[Path], benchmark: str, options: ReadOptions) -> pl.DataFrame:
+    """The scored responses on a benchmark as `run`, `item`, `score` and `trials`, with repeats combined.
+
+    Results on a single benchmark are taken whatever it is called. There is no `rejected_rows` to keep a bad row in,
+    so one is an error.
+    """
+    parts = [READ_RESPONSES.empty()]
+    for bundle in discover(paths).bundles:
+        reading = read_documents([Document(str(path), path) for path in bundle], options)
+        if (rejected := reading.rows(REJECTED_ROWS)).height:
+            cause = f"{rejected['reason'][0]} ({counted(rejected.height, 'row')} cannot be used)"
+            raise InputError(str(bundle[0]), cause, rejected["row"][0] and f"row {rejected['row'][0]}")
+        parts.append(reading.rows(READ_RESPONSES))
+    rows = pl.concat(parts).filter(pl.col("status").fill_null("scored") == "scored").drop_nulls("score")
+    names = rows["benchmark"].unique().sort().to_list()
+    if len(names) > 1:
+        rows = rows.filter(pl.col("benchmark").is_in([name for name in names if fold(name) == fold(benchmark)]))
+    if rows.is_empty():
+        found = f" They have results on {', '.join(names[:10])}." if names else ""
+        raise BenchmetryError(f"There are no per-item results on {benchmark} in {', '.join(map(str, paths))}.{found}")
+    with_harness = pl.format("{} [{}]", "model", "harness").fill_null(pl.col("model"))
+    run = pl.when(pl.col("harness").n_unique().over("model") > 1).then(with_harness).otherwise("model")
+    trials = pl.col("trials").fill_null(1)
+    combined = rows.with_columns(run=run).group_by("run", "item")
+    return combined.agg(score=(pl.col("score") * trials).sum() / trials.sum(), trials=trials.sum()).sort("run", "item")
