@@ -82,7 +82,7 @@ def members(path):
 def write_members(path, contents):
     with zipfile.ZipFile(path, "w") as archive:
         for name, content in contents.items() if isinstance(contents, dict) else ():
-            archive.writestr(name, json.dumps(content))
+            archive.writestr(name or "empty", json.dumps(content))
 
 
 def test_secrets_and_prompts_stay_behind(bundle):
@@ -130,6 +130,13 @@ def test_logs_saved_again_by_an_editor(bundle, encoding):
         path.write_text(json.dumps(json.loads(path.read_bytes()), indent=4, sort_keys=True), encoding, newline="\r\n")
     assert reader_of(bundle) is reader
     assert logs.everything(reader.read(bundle, options)) == before
+
+
+def test_a_log_behind_a_comment_is_refused_and_not_read_as_a_table(tmp_path):
+    path = logs.eee_record(tmp_path / "a.json", [logs.eee_entry("sums", 1)])
+    path.write_text("// copied\n" + path.read_text())
+    with pytest.raises(InputError, match="line 1, column 1: this is not valid JSON"):
+        logs.read(path)
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from benchmetry.warehouse.tables.ingest import REJECTED_ROWS
 from benchmetry.warehouse.tables.readings import READ_ITEMS, READ_RESPONSES, READ_RUNS, READ_SCORES
 from support.logs import PROMPT, SECRET, everything, inspect_archive, inspect_log, inspect_sample, read, rows, write
 
-PAIR = [inspect_sample(1, "C"), inspect_sample(2, "I")]
+PAIR = [inspect_sample(1.0, "C"), inspect_sample(2, "I")]
 
 
 @pytest.fixture(params=["json", "zip"])
@@ -20,7 +20,7 @@ def load(request, tmp_path):
 def test_headline_and_usage_without_the_judge(load):
     reading = load(inspect_log(PAIR))
     assert rows(reading, READ_SCORES, "model", "benchmark", "harness", "score", "partial", "measured_on") == [
-        ("sim/toy", "sums", "inspect, generate, match", 50, False, date(2025, 3, 4))
+        ("sim/toy", "sums", "inspect, generate, match", 50, False, date(2025, 3, 5))
     ]
     assert rows(reading, READ_RESPONSES, "answer", "cost", "tokens", "seconds") == [("B", 0.5, 10, 2.5)] * 2
     assert rows(reading, READ_ITEMS, "task", "sample_id", "key")[0] == ("suite/sums", "1", "B")

@@ -23,7 +23,7 @@ def test_headline_and_samples(tmp_path):
 
 def test_samples_pair_with_the_results_of_their_timestamp(tmp_path):
     lm_eval_log(tmp_path)
-    lm_eval_log(tmp_path, {"sums": [lm_eval_sample(1, exact_match=1)]}, stamp="2025-03-05T00-00-00.1")
+    lm_eval_log(tmp_path, {"sums": [lm_eval_sample(1, exact_match="1.0")]}, stamp="2025-03-05T00-00-00.1")
     assert [rows(reading, READ_RESPONSES, "score") for reading in read_all(tmp_path)] == [[1, 0], [1]]
 
 
@@ -135,6 +135,10 @@ def test_bad_lines_are_rejected_singly(tmp_path):
         samples.write(json.dumps(lm_eval_sample(1, exact_match=1)) + '\n{"doc_id": -1}\n{"doc_id": 2, "doc": "cut')
     reading = read(log)
     assert (reading.accepted, rows(reading, REJECTED_ROWS, "row")) == (3, [3, 4, 5])
+
+
+def test_a_date_in_milliseconds(tmp_path):
+    assert rows(read(lm_eval_log(tmp_path, date=1741064767100)), READ_SCORES, "measured_on") == [date(2025, 3, 4)]
 
 
 def test_results_from_before_filters(tmp_path):

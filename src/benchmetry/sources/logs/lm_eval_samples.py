@@ -95,7 +95,7 @@ def _is_item_score(value: object) -> bool:
     """A list of booleans is partial credit. Other lists, such as (gold, prediction), feed a corpus-level metric."""
     if isinstance(value, list):
         return bool(value) and all(isinstance(part, bool) for part in value)
-    return value is None or isinstance(value, int | float)
+    return value is None or isinstance(value, float) or number(value) is not None
 
 
 def _explains_score(result: Result) -> bool:

@@ -18,6 +18,7 @@ from benchmetry.sources.reading import Document
 from benchmetry.sources.secrets import names_a_secret, redact
 
 _WORDS = re.compile(r"[\w .,:+/()-]{1,60}")
+_PREAMBLE = re.compile(r"\A\s*(?:(?://|```).*\s*)*")
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"?\s*:?|[][{}]')
 
 
@@ -31,21 +32,25 @@ def number(value: object) -> float | None:
 
 
 def day(value: object) -> date | None:
-    """The date of an ISO time as written, or the UTC date of Unix seconds."""
+    """The UTC date of an ISO time, or of Unix seconds or milliseconds."""
     try:
-        return date.fromisoformat(str(value)[:10]) if "-" in str(value) else _utc_day(number(value))
+        if seconds := number(value):
+            return datetime.fromtimestamp(seconds / (1000 if seconds > 1e11 else 1), UTC).date()
+        moment = datetime.fromisoformat(str(value))
+        return (moment.astimezone(UTC) if moment.tzinfo else moment).date()
     except (ValueError, OverflowError, OSError):
         return None
 
 
-def _utc_day(seconds: float | None) -> date | None:
-    return datetime.fromtimestamp(seconds, UTC).date() if seconds else None
+def _whole(value: object) -> object:
+    """Tools that pass JSON through floats write the id 12 as 12.0."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 Number = Annotated[float | None, BeforeValidator(number)]
 Day = Annotated[date | None, BeforeValidator(day)]
 Count = Annotated[int, Field(ge=0, le=10**12)]
-Id = Annotated[str, Field(min_length=1, max_length=1000)]
+Id = Annotated[str, Field(min_length=1, max_length=1000), BeforeValidator(_whole)]
 
 
 class Record(BaseModel):
@@ -91,7 +96,8 @@ def parse_lines(kind: type[R], document: Document) -> Iterator[tuple[int, R | st
 
 def opening_keys(document: Document, depth: int = 1) -> dict[str, str]:
     """The keys at one depth of the opening JSON value, each with its value's first character, from the first bytes."""
-    text = head(document).lstrip()
+    # A log behind a comment or a code fence is still a log: it is refused as one, and not read as a table.
+    text = _PREAMBLE.sub("", head(document))
     keys: dict[str, str] = {}
     level = 0
     for token in _TOKEN.finditer(text if text[:1] in ("{", "[") else ""):
