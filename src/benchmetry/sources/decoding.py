@@ -121,6 +121,12 @@ def open_text(document: Document, encoding: str, *, newline: str | None = None) 
         yield text
 
 
+def line_end(document: Document) -> str | None:
+    """The `newline` for JSON Lines: a line feed alone, unless the file has only carriage returns."""
+    start = head(document)
+    return None if "\r" in start[:-1] and "\n" not in start else "\n"
+
+
 def read_line(stream: TextIO, name: str, number: int) -> str:
     line = stream.readline(limits.LINE_BYTES + 1)
     limits.check_size(name, len(line), limits.LINE_BYTES, "the line", f"line {number}")

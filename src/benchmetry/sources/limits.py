@@ -19,6 +19,8 @@ FREE_EXPANSION_BYTES = 64 * MIB
 ARCHIVE_MEMBERS = 1_000_000
 NESTING = 100
 """Levels of lists and mappings in JSON and YAML."""
+JSON_VALUES = 20_000_000
+"""Values in one JSON document, counted by its commas."""
 ALIASED_VALUES = 1_000_000
 """Values that the aliases of a YAML document may repeat."""
 CELLS = 200_000_000

@@ -11,7 +11,7 @@ import yaml
 
 from benchmetry.errors import InputError
 from benchmetry.sources import limits
-from benchmetry.sources.decoding import decode, find_encoding, open_text, read_line, read_text
+from benchmetry.sources.decoding import decode, find_encoding, line_end, open_text, read_line, read_text
 from benchmetry.sources.reading import Document
 
 _HALF_CHARACTER = re.compile(r"\\u[dD][89a-fA-F]")
@@ -38,6 +38,8 @@ def parse_json(content: str | bytes, name: str, *, line: int | None = None, deco
     place = f"line {line}" if line else None
     if text.count("[") + text.count("{") > limits.NESTING and _depth(text) > limits.NESTING:
         raise limits.too_deep(name, place)
+    if len(text) > limits.JSON_VALUES and text.count(",") > limits.JSON_VALUES:
+        raise InputError(name, f"it is over the limit of {limits.JSON_VALUES:,} JSON values; use JSON Lines", place)
     if _HALF_CHARACTER.search(text):
         # Text that was cut in the middle of an emoji cannot be stored as UTF-8.
         text = _ESCAPE.sub(lambda match: r"\ufffd" if match[1] else match[0], text)
@@ -56,7 +58,7 @@ def load_json(document: Document) -> Any:
 
 def text_lines(document: Document, encoding: str | None = None) -> Iterator[tuple[int, str]]:
     """Each line that is not blank, with its number. Only a line feed ends a line: U+2028 occurs inside JSON."""
-    with open_text(document, find_encoding(document, encoding), newline="\n") as stream:
+    with open_text(document, find_encoding(document, encoding), newline=line_end(document)) as stream:
         for number in count(1):
             line = read_line(stream, document.name, number)
             if not line:

@@ -15,7 +15,7 @@ from benchmetry.text import counted
 
 _HEADER_SEARCH = 50
 _NUMBER = re.compile(r"[-+]?[0-9][0-9.,]*\s*%?")
-_UNIT_CELL = re.compile(r"[(\[]?(%|percent|\$|usd|s|seconds|units?|↑|↓)[)\]]?", re.IGNORECASE)
+_UNIT_CELL = re.compile(r"[(\[]?(-|%|percent|\$|usd|s|seconds|units?|↑|↓)[)\]]?", re.IGNORECASE)
 _SHOWN_CELLS = 12
 
 
@@ -52,7 +52,7 @@ def _find_header(grid: Grid, rows: Integers, ledger: Ledger) -> int:
     mapped = set(map(header_key, ledger.options.columns.values())) - {""}
     fields = [len({text for text in row if is_field(text) or header_key(text) in mapped}) for row in texts]
     enough = min(filled.max(), max(2, 0.6 * np.quantile(filled, 0.9, method="lower")))
-    comment = [row[0].startswith("#") and is_comment(row[0]) for row in texts]
+    comment = [_is_comment(row[0]) for row in texts]
     fit = [at for at in range(len(rows)) if (filled[at] >= enough or fields[at] > 1) and not comment[at]]
     best = fit[0] if fit else 0
     numeric_rows = 0
@@ -65,8 +65,8 @@ def _find_header(grid: Grid, rows: Integers, ledger: Ledger) -> int:
     return int(rows[best])
 
 
-def is_comment(text: str) -> bool:
-    return text.startswith(("# ", "##")) and not is_field(text)
+def _is_comment(text: str) -> bool:
+    return text.startswith(("# ", "##", "// ")) and not is_field(text)
 
 
 def _reject_broken(grid: Grid, broken: Mask, headers: list[str], reason: str, ledger: Ledger) -> None:
@@ -157,7 +157,7 @@ def find_body(grid: Grid, ledger: Ledger) -> Body:
     ledger.skip("blank row", (~data[: np.flatnonzero(data)[-1]]).sum())
     data[: top + 1] = False
     if not grid.headed:
-        comments = data & grid.cells[:, 0].where(TEXT.str.contains(r"^(# |##)"))
+        comments = data & grid.cells[:, 0].where(TEXT.str.contains(r"^(# |##|// |```)"))
         rules = data & grid.cells[:, 0].where(TEXT.str.contains(r"^[-=_*:+ ]{3,}$"))
         rules[rules] = grid.cells[rules].where(TEXT.str.contains(r"^[-=_*:+ ]*$")).all(axis=1)
         ledger.skip("comment", comments.sum())

@@ -5,7 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain, compress, islice
 from typing import TextIO
 
 import numpy as np
@@ -65,9 +65,11 @@ def _add_simple(builder: GridBuilder, chunk: str, separator: str, line: int) -> 
         if not text.str.contains(rf"\A{cell}(?:[\n{mark}]{cell})*\z").item():
             return 0
         text = text.str.replace_all('"', "", literal=True)
-    rows = text.str.split("\n").explode().str.split(separator)
-    builder.add(rows.explode(), rows.list.len().to_numpy().astype(np.int64), line + np.arange(len(rows)))
-    return len(rows)
+    lines = text.str.split("\n").explode()
+    filled = (lines != "").to_numpy()
+    rows = (lines if filled.all() else lines.filter(filled)).str.split(separator)
+    builder.add(rows.explode(), rows.list.len().to_numpy().astype(np.int64), line + np.flatnonzero(filled))
+    return len(lines)
 
 
 def _add_quoted(builder: GridBuilder, chunk: str, rest: Iterator[str], separator: str, line: int, name: str) -> int:
@@ -88,7 +90,7 @@ def _add_quoted(builder: GridBuilder, chunk: str, rest: Iterator[str], separator
         if "limit" in str(error):
             cause = f"a quoted cell is over the limit of {limits.LINE_BYTES // limits.MIB} MiB; is its quote closed?"
         raise InputError(name, cause, f"line {starts[-1]}") from None
-    builder.add_rows(rows, starts)
+    builder.add_rows(list(filter(None, rows)), compress(starts, rows))
     return reader.line_num
 
 
@@ -100,7 +102,8 @@ def split_text(stream: TextIO, name: str, separator: str | None = None, notes: t
         if "\x00" in chunk:
             place = f"line {line + chunk.count(chr(10), 0, chunk.index(chr(0)))}"
             raise InputError(name, "it holds a NUL character, so it is damaged or is not text", place)
-        separator = separator or find_separator(chunk)
+        separator = separator or find_separator(chunk[:_CHUNK])
+        limits.check_shape(name, 0, chunk.count(separator, _CHUNK))
         if line == 1 and (declared := _DECLARED.match(chunk)):
             chunk = "\n" + chunk[declared.end() :]
         rest = iter(lambda: read_line(stream, name, line), "")  # noqa: B023 (used within this pass)

@@ -11,7 +11,7 @@ from benchmetry.sources.loaders import parse_json, parse_yaml, text_lines
 from benchmetry.sources.reading import Document
 from benchmetry.sources.tabular.delimited import read_delimited
 from benchmetry.sources.tabular.grid import Grid
-from benchmetry.sources.tabular.jsonlines import read_json_lines
+from benchmetry.sources.tabular.jsonlines import WRAPPING, read_json_lines
 from benchmetry.sources.tabular.ledger import NotResults
 from benchmetry.sources.tabular.markdown import is_rule, read_markdown
 from benchmetry.sources.tabular.nested import JSON_AS_TEXT, YamlAsText, find_tables
@@ -26,18 +26,29 @@ _FOREIGN = {
     rb"version https://git-lfs": "a Git LFS pointer; fetch the file itself with `git lfs pull`",
     rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype|html|\?xml)": "a web page or XML; download the table itself, as CSV or JSON",
 }
+_OPENING = re.compile(r"(?:\s*+(?:```|//).*\n)+")
 _JSON = re.compile(r'\s*(\{|\[\s*([\[{"\]]|[-0-9.]+\s*,|$))')
 _YAML_LINE = re.compile(r"""\s+\S|-(\s|$)|---|\.\.\.|%YAML|("[^"]*"|'[^']*'|[^\s,;|"][^,;\t|]*):(\s|$)""")
 
 
+def _unwrapped(text: str) -> str:
+    """The text without a code fence around it or comment lines before it. Every other line keeps its number."""
+    opening = _OPENING.match(text)
+    if not opening:
+        return text
+    return "\n" * opening[0].count("\n") + text[opening.end() :].rstrip().removesuffix("```")
+
+
 def _is_json_lines(document: Document, options: ReadOptions) -> bool:
-    lines = [line.strip() for _, line in islice(text_lines(document, options.encoding), 3)]
+    content = (line.strip() for _, line in text_lines(document, options.encoding) if not line.startswith(WRAPPING))
+    lines = list(islice(content, 3))
     records = [line.startswith("{") and line.endswith("}") for line in lines]
     return len(lines) > 1 and lines[0].startswith("{") and len(lines[0]) > 1 and any(records)
 
 
 def text_format(start: str) -> str:
     """`JSON`, `Markdown`, `YAML` or `CSV`, from the first text of a file."""
+    start = _unwrapped(start)
     if _JSON.match(start):
         return "JSON"
     lines = [line for line in re.split(r"\r\n?|\n", start) if line.strip()]
@@ -71,10 +82,12 @@ def read_grids(document: Document, options: ReadOptions) -> list[Grid]:
         case "JSON" if _is_json_lines(document, options):
             return [read_json_lines(document, options)]
         case "JSON":
-            content = parse_json(read_text(document, options.encoding), name, decoder=JSON_AS_TEXT)
+            content = parse_json(_unwrapped(read_text(document, options.encoding)), name, decoder=JSON_AS_TEXT)
             return find_tables(content, name, "JSON", options)
         case "YAML":
-            content = parse_yaml(read_text(document, options.encoding, limits.YAML_BYTES), name, loader=YamlAsText)
+            content = parse_yaml(
+                _unwrapped(read_text(document, options.encoding, limits.YAML_BYTES)), name, loader=YamlAsText
+            )
             return find_tables(content, name, "YAML", options)
         case "Markdown":
             return read_markdown(read_text(document, options.encoding, limits.MARKDOWN_BYTES), name)

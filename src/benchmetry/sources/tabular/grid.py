@@ -19,7 +19,7 @@ Mask = NDArray[np.bool_]
 Codes = NDArray[np.uint32]
 Integers = NDArray[np.int64]
 Floats = NDArray[np.float64]
-# Which decimal mark a format suggests: "typed" formats store numbers as numbers, so a point is always decimal.
+# Which decimal mark a format suggests: "typed" formats store numbers as numbers, so a point is nearly always decimal.
 Habit = Literal["typed", "point", "unknown", "comma"]
 
 _PADDING = " \t\r\n\x0b\x0c\x1a\xa0\u2002\u2003\u2007\u2009\u200b\u200e\u200f\u202f\u2060\u3000\ufeff"
@@ -177,12 +177,17 @@ class GridBuilder:
         self._reserve(lengths)
         self._batches.append((self._encoder.encode(texts), lengths, lines))
 
-    def add_columns(self, columns: Sequence[pl.Series], lines: Integers) -> None:
+    def add_columns(self, columns: Sequence[pl.Series | Cells], lines: Integers) -> None:
         if columns:
             lengths = np.broadcast_to(np.int64(len(columns)), len(lines))
             self._reserve(lengths)
-            codes = np.column_stack([self._encoder.encode(column) for column in columns])
+            codes = np.column_stack([self._codes(column) for column in columns])
             self._batches.append((codes.ravel(), lengths, lines))
+
+    def _codes(self, column: pl.Series | Cells) -> Codes:
+        if isinstance(column, Cells):
+            return self._encoder.encode(column.texts)[column.codes]
+        return self._encoder.encode(column)
 
     def add_rows(self, rows: Sequence[Sequence[str]], lines: Iterable[int]) -> None:
         texts = pl.Series(list(chain.from_iterable(rows)), dtype=pl.String)

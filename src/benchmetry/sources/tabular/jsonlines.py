@@ -11,7 +11,7 @@ import polars as pl
 from benchmetry.errors import InputError
 from benchmetry.settings.reading import ReadOptions
 from benchmetry.sources import limits
-from benchmetry.sources.decoding import find_encoding, open_text, read_line
+from benchmetry.sources.decoding import find_encoding, line_end, open_text, read_line
 from benchmetry.sources.loaders import parse_json, text_lines
 from benchmetry.sources.reading import Document
 from benchmetry.sources.tabular import pyirt
@@ -19,11 +19,15 @@ from benchmetry.sources.tabular.grid import Grid
 from benchmetry.sources.tabular.nested import JSON_AS_TEXT, RecordGrid
 
 _CHUNK = 2 * limits.MIB
+WRAPPING = ("```", "//")
+"""How the lines start that surround text copied from a chat or a script."""
 _MOST_FAULTS = 10_000
 
 
 def _parsed(lines: Iterable[tuple[int, str]], name: str, faults: list[tuple[int, str]]) -> Iterator[tuple[int, Any]]:
     for number, line in lines:
+        if line.startswith(WRAPPING):
+            continue
         try:
             yield number, parse_json(line, name, line=number, decoder=JSON_AS_TEXT)
         except InputError as error:
@@ -57,7 +61,7 @@ def read_json_lines(document: Document, options: ReadOptions) -> Grid:
         subjects = pyirt.subjects_grid(_parsed(text_lines(document, options.encoding), name, faults), name, options)
         return replace(subjects, faults=[*faults, *subjects.faults])
     grid, line = RecordGrid(name), 1
-    with open_text(document, find_encoding(document, options.encoding), newline="\n") as stream:
+    with open_text(document, find_encoding(document, options.encoding), newline=line_end(document)) as stream:
         while chunk := stream.read(_CHUNK if line > 1 else _CHUNK // 8):
             if not chunk.endswith("\n"):
                 chunk += read_line(stream, name, line + chunk.count("\n"))

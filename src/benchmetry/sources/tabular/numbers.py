@@ -14,11 +14,12 @@ _MISSING = (
 )
 _TRUE = ("true", "t", "yes", "y", "wahr", "vrai", "verdadero", "✓", "✔", "✅")
 _FALSE = ("false", "f", "no", "n", "falsch", "faux", "falso", "✗", "✘", "❌")
+_FULL_WIDTH = {chr(ord(each) + 0xFEE0): each for each in "0123456789.,+-%"}
 _GAP = r"[ \u00a0\u202f\u2009'\u2019]"
 _DIGITS = rf"(?:[0-9]{{1,3}}(?:{_GAP}[0-9]{{3}})+(?:[.,][0-9]+)?|[0-9][0-9.,]*|[.,][0-9]+)(?:[eE][-+]?[0-9]+)?"
 _FOOTNOTE = r"(?:\s*(?:[*\u2217†‡§¶↑↓¹²³⁴-⁹]|\\\*|\[\^?[0-9a-z]{1,3}\]|<sup>[^<]*</sup>))*"
 _CELL = (
-    rf"^(?:US)?\$?\s*(?P<value>[-+]?{_DIGITS})\s*(?P<percent>[%\uff05])?{_FOOTNOTE}\s*"
+    rf"^(?:US)?\$?\s*(?P<value>[-+]?{_DIGITS})\s*(?P<percent>%)?{_FOOTNOTE}\s*"
     rf"(?:\(?\s*(?:±|\+/?-|\$?\\pm\$?)\s*(?P<error>{_DIGITS})\s*(?P<error_percent>%)?\)?"
     rf"|\(?\+{_DIGITS}\s*/\s*-{_DIGITS}\)?|\([-+0-9.,;%/ ]+\)|\[[-+0-9.,;% ]+\])?{_FOOTNOTE}(?:\s*(?:\$|USD))?$"
 )
@@ -50,6 +51,7 @@ def as_flag(text: pl.Expr) -> pl.Expr:
 def _parts(texts: pl.Series) -> pl.DataFrame:
     bare = (
         texts.str.strip_chars()
+        .str.replace_many(_FULL_WIDTH)
         .str.replace(r"""^(?:'|="?)(.*?)"?$""", "${1}")
         .str.replace_all(r"\*\*|__|`|</?(?:b|u|i|em|strong)>", "")
         .str.replace(r"^[*_](.+)[*_]$", "${1}")
@@ -105,19 +107,20 @@ def find_marks(
     texts: pl.Series, name: str, *, stated: DecimalMark | None = None, habit: Habit = "point", counts: bool = False
 ) -> Marks:
     """Settle `1.234` and `1,234` from the table's other numbers, or refuse. `counts` says that thousands are usual."""
-    if stated:
-        typed = habit == "typed"
-        return Marks(stated == "comma" and not typed, stated == "point", None if typed else stated)
-    plain = _plain(texts).is_not_null()
+    typed = habit == "typed"
+    if stated and not typed:
+        return Marks(stated == "comma", stated == "point", stated)
     if habit != "comma" and not texts.str.contains(",", literal=True).any():
         return Marks()
+    plain = _plain(texts).is_not_null()
     digits = pl.concat([texts.filter(plain), _parts(texts.filter(~plain))["value"].drop_nulls()])
     point, comma = digits.str.contains(_WITH_POINT), digits.str.contains(_WITH_COMMA)
     says_point, says_comma = (point & ~comma).any(), (comma & ~point).any()
-    dotted = digits.filter(digits.str.contains(_EITHER.format(mark=r"\.")) & (habit != "typed"))
+    if stated or says_point != says_comma:
+        by_comma = stated == "comma" if stated else says_comma
+        return Marks(by_comma and not says_point, not by_comma)
+    dotted = digits.filter(digits.str.contains(_EITHER.format(mark=r"\.")) & (not typed))
     commas = digits.filter(digits.str.contains(_EITHER.format(mark=",")))
-    if says_point != says_comma:
-        return Marks(says_comma and habit != "typed", says_point)
     if not says_point and habit != "comma":
         thousands = habit != "unknown" and commas.str.contains(r"^[-+]?[0-9],").all()
         if commas.is_empty() or counts or thousands:

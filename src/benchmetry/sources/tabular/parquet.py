@@ -1,5 +1,8 @@
 """A Parquet file, read in batches."""
 
+from collections.abc import Iterator
+from typing import IO
+
 import numpy as np
 import polars as pl
 import pyarrow as pa
@@ -9,7 +12,7 @@ from benchmetry.errors import InputError
 from benchmetry.sources import limits
 from benchmetry.sources.archive import seekable
 from benchmetry.sources.reading import Document
-from benchmetry.sources.tabular.grid import Grid, GridBuilder
+from benchmetry.sources.tabular.grid import Cells, Grid, GridBuilder
 from benchmetry.sources.tabular.nested import child_header
 
 _BATCH_CELLS = 1_000_000
@@ -32,32 +35,47 @@ def _as_text(column: pl.Series) -> list[pl.Series]:
     return [text.str.strip_suffix(".0") if column.dtype.is_float() else text]
 
 
+def _columns(name: str, values: pa.Array) -> dict[str, pl.Series | Cells]:
+    """A column that is stored as a dictionary stays one, since a long text may be repeated in every row."""
+    if not pa.types.is_dictionary(values.type):
+        return {text.name: text for text in _as_text(pl.Series(name, values))}
+    codes = (pl.Series(values.indices).cast(pl.UInt32) + 1).fill_null(0).to_numpy()
+    texts = _as_text(pl.Series(name, values.dictionary))
+    return {name: Cells(codes, pl.concat([pl.Series([""]), text])).compact() for text in texts}
+
+
 def _check(metadata: pq.FileMetaData, document: Document) -> None:
     limits.check_shape(document.name, metadata.num_rows, metadata.num_columns)
     groups = [metadata.row_group(at) for at in range(metadata.num_row_groups)]
-    limits.check_shape(document.name, sum(group.num_rows for group in groups), metadata.num_columns)
+    values = sum(group.column(at).num_values for group in groups for at in range(group.num_columns))
+    limits.check_shape(document.name, values, 1)
     limits.check_expansion(document.name, document.path.stat().st_size, sum(group.total_byte_size for group in groups))
+
+
+def _batches(stream: IO[bytes], document: Document) -> Iterator[pa.RecordBatch]:
+    metadata = pq.read_metadata(stream)
+    _check(metadata, document)
+    names = metadata.schema.to_arrow_schema().names
+    if len(set(names)) < len(names):
+        raise InputError(document.name, "two of its columns have the same name; rename one")
+    texts = [leaf.path for leaf in metadata.schema if leaf.physical_type == "BYTE_ARRAY" and leaf.path in names]
+    file = pq.ParquetFile(stream, metadata=metadata, read_dictionary=texts)
+    return file.iter_batches(max(1000, _BATCH_CELLS // max(metadata.num_columns, 1)), use_threads=False)
 
 
 def read_parquet(document: Document) -> Grid:
     limits.check_size(document.name, document.path.stat().st_size, limits.FILE_BYTES, "the file")
     builder, row = GridBuilder(document.name), 1
-    headers: list[str] = []
+    columns: list[tuple[str, pl.Series | Cells]] = []
     try:
         with seekable(document, b"PAR1") as stream:
-            file = pq.ParquetFile(stream)
-            _check(file.metadata, document)
-            size = max(1000, _BATCH_CELLS // max(file.metadata.num_columns, 1))
-            for batch in file.iter_batches(size, use_threads=False):
+            for batch in _batches(stream, document):
                 batch.validate(full=True)
-                columns = [
-                    pl.Series(name, values) for name, values in zip(batch.schema.names, batch.columns, strict=True)
-                ]
-                texts = [text for column in columns for text in _as_text(column)]
-                headers = ["" if text.name == "__index_level_0__" else text.name for text in texts]
-                builder.add_columns(texts, row + np.arange(batch.num_rows))
+                columns = [each for name in batch.schema.names for each in _columns(name, batch[name]).items()]
+                builder.add_columns([column for _, column in columns], row + np.arange(batch.num_rows))
                 row += batch.num_rows
     except (pa.ArrowException, OSError, UnicodeError) as error:
         raise InputError(document.name, f"the Parquet file is damaged or cut short ({error!s:.120})") from None
-    cells, lines, _ = builder.finish(header=headers)
+    # pandas saves an unnamed index under this name.
+    cells, lines, _ = builder.finish(header=["" if name == "__index_level_0__" else name for name, _ in columns])
     return Grid("Parquet", cells, lines, headed=True)

@@ -132,7 +132,7 @@ class Records:
         return harness.joined(shots.rewrite(TEXT.str.replace(r"^([0-9]+)(?:\.0)?$", "${1}-shot")), ", ")
 
     def ids(self, field: str) -> Cells:
-        return as_ids(self.fields[field], self.header(field))
+        return as_ids(self.fields[field].rewrite(TEXT.str.normalize("NFC")), self.header(field))
 
     def _marks(self, fields: tuple[str, ...], *, counts: bool) -> Marks:
         """A doubtful number is settled by the table's measures, or failing that by its amounts."""
@@ -146,7 +146,7 @@ class Records:
         # Only a field with a number such as 1.234 or 1,234 needs the question settled.
         if self.ledger.options.decimal or cells.texts.str.contains(r"(^|[^0-9.,])[1-9][0-9]{0,2}[.,][0-9]{3}").any():
             marks = self._marks((*_MEASURES, *_AMOUNTS), counts=field in _AMOUNTS)
-        if field == "score" and not marks.comma_groups:
+        if field == "score" and (not marks.comma_groups or cells.texts.str.contains(r"^-?[0-9]+,[0-9]{1,2}$").any()):
             self.ledger.notes.append("The decimal mark is a comma.")
         return Numbers(cells, parse_numbers(cells.texts, marks))
 

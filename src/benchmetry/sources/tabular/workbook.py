@@ -11,36 +11,48 @@ from benchmetry.sources import limits
 from benchmetry.sources.archive import Archive
 from benchmetry.sources.decoding import read_bytes
 from benchmetry.sources.reading import Document
-from benchmetry.sources.tabular.grid import Grid, GridBuilder
+from benchmetry.sources.tabular.grid import Grid, GridBuilder, Integers
 
 _COLUMN = r"""\sr\s*=\s*["']\$?([A-Za-z]+)"""
 _ROW = r"""\sr\s*=\s*["'][A-Za-z$]*([0-9]+)"""
-_SPAN = re.compile(rb"<(?:\w+:)?sheetData\b")
+_SHARED = r"""\st=["']s["'][^>]*>\s*<(?:\w+:)?v>([0-9]{1,9})"""
+_SHEET = re.compile(rb"<(?:\w+:)?sheetData\b")
 
 
-def is_workbook(archive: Archive) -> bool:
-    return "xl/workbook.xml" in archive
+def _found(xml: pl.Series, pattern: str) -> pl.Series:
+    return xml.str.extract_all(pattern).explode().str.extract(pattern).drop_nulls()
 
 
-def _check_extent(xml: bytes, name: str) -> None:
-    """The library fills the whole rectangle between the cells, so two far-apart cells could exhaust the memory."""
-    text = pl.Series([xml.decode(errors="replace")])
-    letters = text.str.extract_all(_COLUMN).explode().unique().str.extract(_COLUMN).drop_nulls().str.to_uppercase()
-    digits = text.str.extract_all(_ROW).explode().str.extract(_ROW).cast(pl.Float64).drop_nulls()
-    last = max(letters.to_list(), key=lambda each: (len(each), each), default="A")[:8]
-    columns = sum((ord(letter) - ord("@")) * 26**power for power, letter in enumerate(reversed(last)))
-    if columns * max(digits.to_numpy().max(initial=1), xml.count(b"row>") // 2) > limits.SHEET_CELLS:
+def _check_sheet(content: bytes, string_sizes: Integers, name: str) -> None:
+    """The library fills the rectangle between the cells and copies each shared text, so a small sheet can be huge."""
+    xml = pl.Series([content.decode(errors="replace")])
+    last = max(_found(xml, _COLUMN).unique().str.to_uppercase(), key=lambda each: (len(each), each), default="A")
+    columns = sum((ord(letter) - ord("@")) * 26**power for power, letter in enumerate(reversed(last[:8])))
+    cells_per_row = xml.str.split("row>").explode().str.count_matches(r"<(?:\w+:)?c[\s/>]").to_numpy()
+    rows = _found(xml, _ROW).cast(pl.Float64).to_numpy().max(initial=np.count_nonzero(cells_per_row))
+    if rows * max(columns, cells_per_row.max()) > limits.SHEET_CELLS:
         raise InputError(name, f"a worksheet spans more than the limit of {limits.SHEET_CELLS:,} cells; save it as CSV")
+    shared = _found(xml, _SHARED).cast(pl.Int64).to_numpy()
+    size = int(string_sizes.take(shared, mode="clip").sum())
+    limits.check_size(name, size, limits.DOCUMENT_BYTES, "the text of a worksheet")
+
+
+def _check_workbook(archive: Archive) -> None:
+    if "xl/workbook.xml" not in archive:
+        cause = "it is a zip file, but neither an xlsx workbook nor an Inspect log; unzip it, or save it as xlsx"
+        raise InputError(archive.name, cause)
+    strings = next((archive.read(each) for each in archive.names if each.lower() == "xl/sharedstrings.xml"), b"")
+    if any(int(stated) > len(strings) for stated in re.findall(rb"""uniqueCount\s*=\s*["'](\d{1,30})""", strings)):
+        raise InputError(archive.name, "the workbook is damaged (it states more texts than it holds)")
+    string_sizes = np.diff([0, *(end.end() for end in re.finditer(rb"</(?:\w+:)?si>|<si/>", strings)), len(strings)])
+    for member in archive.names:
+        if _SHEET.search(content := archive.read(member)):
+            _check_sheet(content, string_sizes, archive.name)
 
 
 def read_workbook(document: Document, wanted: str | None) -> list[Grid]:
     with Archive(document) as archive:
-        if not is_workbook(archive):
-            cause = "it is a zip file, but neither an xlsx workbook nor an Inspect log; unzip it, or save it as xlsx"
-            raise InputError(document.name, cause)
-        for member in archive.names:
-            if _SPAN.search(content := archive.read(member)):
-                _check_extent(content, document.name)
+        _check_workbook(archive)
     grids = []
     try:
         workbook = fastexcel.read_excel(read_bytes(document))
