@@ -28,6 +28,7 @@ COMPRESSION = Table(
         _METHOD,
         Column("n_items", "BIGINT", "The subset's size.", required=True, between=(1, None)),
         Column("n_models", "BIGINT", "Held-out runs behind the figures.", required=True, between=(1, None)),
+        Column("cost_share", "DOUBLE", "The share of the full benchmark's cost that it takes; NULL without costs."),
         Column("spearman", "DOUBLE", "Rank correlation of predicted and full scores.", between=(-1, 1)),
         Column("mae", "DOUBLE", "Mean absolute error, in points.", required=True, between=(0, 100)),
         Column("coverage", "DOUBLE", "Share of full scores inside their 90% interval.", between=(0, 1)),

@@ -1,0 +1,141 @@
+"""How a benchmark's items move together: with ability, and through what ability leaves unexplained."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import expit
+
+from benchmetry import irt
+from benchmetry.errors import TooLittleData
+from benchmetry.text import counted
+
+Floats = NDArray[np.float64]
+Indices = NDArray[np.intp]
+
+MIN_RUNS, MIN_ITEMS = 5, 3
+GRID_STEP = 0.1
+GRID = np.arange(-60, 61) * GRID_STEP
+MOST_FACTORS = 64
+SHARED_WEIGHT = 0.45
+_VARIANCE_FLOOR = 0.05
+_LEAST_OUTER_SLOPE = 0.7
+_COMPLETE_ENOUGH = 0.8
+
+
+@dataclass(frozen=True)
+class Panel:
+    """Some items' curves, as arrays of the ability grid x those items.
+
+    A response is `chance + spread x (loadings . z + noise)`, where z and the noise are standard normal.
+    """
+
+    chance: Floats
+    spread: Floats
+    log_odds: Floats
+    log_miss: Floats
+    information: Floats
+    loadings: Floats
+
+    def head(self, n: int) -> "Panel":
+        tables = {name: table[:, :n] for name, table in vars(self).items() if name != "loadings"}
+        return replace(self, **tables, loadings=self.loadings[:n])
+
+
+@dataclass(frozen=True)
+class Totals:
+    """Sums over every item, at each ability on the grid."""
+
+    chance: Floats
+    variance: Floats
+    loadings: Floats
+
+
+class ScoreModel:
+    """A 2PL fit, plus factors of its residuals. Runs that share a base model or an agent share residuals too.
+
+    With e the residuals scaled by sqrt(p (1 - p) + floor), Cov(e) is taken as an even mix of their sample covariance
+    and a constant diagonal. An item's own residual variance is not used: a search among items would fit its noise.
+    """
+
+    def __init__(self, responses: ArrayLike) -> None:
+        scores = checked_scores(responses)
+        answered = np.isfinite(scores)
+        used = answered.any(axis=1)
+        if used.sum() < MIN_RUNS or answered.any(axis=0).sum() < MIN_ITEMS:
+            found = f"{counted(int(used.sum()), 'run')} on {counted(int(answered.any(axis=0).sum()), 'item')}"
+            raise TooLittleData(f"predicting from a subset needs {MIN_RUNS} runs on {MIN_ITEMS} items; found {found}")
+        self.fit = irt.fit(scores)
+        self.n_items: int = scores.shape[1]
+        self.abilities: Floats = self.fit.ability[used]
+        self.answer_rate: Floats = answered[used].mean(axis=0)
+        self.expected: Floats = self.fit.predict()
+        self.filled: Floats = np.where(answered, scores, self.expected)
+        self.used: NDArray[np.bool_] = used
+        # NaN for a run that misses too much to have a full score of its own.
+        self.full_scores: Floats = np.where(answered.mean(axis=1) >= _COMPLETE_ENOUGH, self.filled.mean(axis=1), np.nan)
+
+        variance = self.expected * (1 - self.expected)
+        # Partial credit varies less than pass or fail does, by E[y (1 - y)].
+        softness = np.nansum(scores * (1 - scores), axis=0) / ((variance * answered).sum(axis=0) + 0.5)
+        self._dispersion: Floats = np.clip(1 - softness, 0.1, 1)
+        residuals = ((self.filled - self.expected) / np.sqrt(self._dispersion * (variance + _VARIANCE_FLOOR)))[used]
+        shared = np.sqrt(SHARED_WEIGHT) * principal_factors(residuals, MOST_FACTORS)
+        total = max(float((residuals**2).sum() / answered.sum()), 0.05)
+        self._noise: float = total - float((shared**2).sum()) / self.n_items
+        self.noise_share: float = self._noise / total
+        self._loadings: Floats = shared / np.sqrt(self._noise)
+
+    @cached_property
+    def log_prior(self) -> Floats:
+        """Mostly the known runs' abilities, smoothed; the heavy-tailed rest lets a new run lie beyond them all."""
+        known = np.exp(-(((GRID[:, None] - self.abilities.clip(-5, 5)) / 0.25) ** 2) / 2).sum(axis=1)
+        wide = (1 + (GRID / 3) ** 2) ** -2.5
+        return np.log(0.85 * known / known.sum() + 0.15 * wide / wide.sum())
+
+    def panel(self, items: Indices) -> Panel:
+        logits, slopes = self._logits(items)
+        chance = expit(logits)
+        information = slopes**2 * chance * (1 - chance)
+        return Panel(chance, self._spread(chance, items), logits, np.log1p(-chance), information, self._loadings[items])
+
+    @cached_property
+    def totals(self) -> Totals:
+        sums = Totals(np.zeros(len(GRID)), np.zeros(len(GRID)), np.zeros((len(GRID), self._loadings.shape[1])))
+        for items in np.array_split(np.arange(self.n_items), 1 + self.n_items // 1000):
+            chance = expit(self._logits(items)[0])
+            spread = self._spread(chance, items)
+            sums.chance[:] += chance.sum(axis=1)
+            sums.variance[:] += (spread**2).sum(axis=1)
+            sums.loadings[:] += spread @ self._loadings[items]
+        return sums
+
+    def _logits(self, items: Indices) -> tuple[Floats, Floats]:
+        """Beyond the known runs every curve rises, so that a far better run is never predicted to be like them."""
+        slope, intercept = self.fit.discrimination[items], self.fit.intercept[items]
+        inner = GRID.clip(self.abilities.min() - 0.5, self.abilities.max() + 0.5)[:, None]
+        beyond, outer_slope = GRID[:, None] - inner, np.maximum(slope, _LEAST_OUTER_SLOPE)
+        logits = inner * slope + beyond * outer_slope + intercept
+        return logits.clip(-20, 20), np.where(beyond == 0, slope, outer_slope)
+
+    def _spread(self, chance: Floats, items: Indices) -> Floats:
+        return np.sqrt(self._noise * self._dispersion[items] * (chance * (1 - chance) + _VARIANCE_FLOOR))
+
+
+def principal_factors(rows: Floats, most: int) -> Floats:
+    """Items x factors loadings W, where W W' is the best approximation of that rank to rows' rows / n."""
+    if len(rows) <= rows.shape[1]:
+        return rows.T @ np.linalg.eigh(rows @ rows.T)[1][:, -most:] / np.sqrt(len(rows))
+    values, vectors = np.linalg.eigh(rows.T @ rows / len(rows))
+    return (vectors * np.sqrt(values.clip(0)))[:, -most:]
+
+
+def checked_scores(responses: ArrayLike, n_items: int | None = None) -> Floats:
+    scores = np.asarray(responses, float)
+    if scores.ndim != 2 or n_items not in (None, scores.shape[1]):
+        wanted = "items" if n_items is None else counted(n_items, "item")
+        raise ValueError(f"responses must be an array of runs x {wanted}, not of shape {scores.shape}")
+    if (scores < 0).any() or (scores > 1).any():
+        raise ValueError("responses must be scores from 0 to 1, with NaN for missing")
+    return scores

@@ -1,0 +1,104 @@
+"""The figures that say how good a subset's predictions were."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from scipy.special import stdtrit
+
+from benchmetry.compression.model import Floats, Indices
+from benchmetry.compression.prediction import Z_90, Prediction
+from benchmetry.irt.ranks import spearman
+
+_MOST_INTERVAL_SCALE = 10
+
+
+@dataclass(frozen=True)
+class Trial:
+    """Sizes x runs arrays, for one way of choosing items."""
+
+    score: Floats
+    stderr: Floats
+    cost_share: Floats
+
+    @classmethod
+    def of(cls, steps: Sequence[tuple[Prediction, Indices]], cost_shares: Floats | None) -> "Trial":
+        """From each size's predictions and the items behind them."""
+        score = np.array([found.score for found, _ in steps])
+        spent = [[np.nan] if cost_shares is None else cost_shares[items].sum(axis=1) for _, items in steps]
+        return cls(score, np.array([found.stderr for found, _ in steps]), np.broadcast_to(spent, score.shape))
+
+    @classmethod
+    def joined(cls, folds: Sequence["Trial"]) -> "Trial":
+        return cls(*map(np.hstack, zip(*(vars(fold).values() for fold in folds), strict=True)))
+
+
+def quality(draws: Sequence[Trial], truth: Floats, gate_drop: float) -> pl.DataFrame:
+    """A row for each size, averaged over the draws."""
+    rows = [
+        {
+            "size": size,
+            **_figures(score[known], stderr[known], truth[known], gate_drop / 100),
+            "cost_share": spent.mean(),
+        }
+        for draw in draws
+        for size, (score, stderr, spent) in enumerate(zip(draw.score, draw.stderr, draw.cost_share, strict=True))
+        for known in [np.isfinite(score)]
+    ]
+    means = pl.DataFrame(rows).fill_nan(None).group_by("size").mean().sort("size")
+    return means.drop("size").with_columns(pl.col("n_models").round().cast(pl.Int64), pl.col("cost_share").clip(0, 1))
+
+
+def _figures(score: Floats, stderr: Floats, truth: Floats, drop: float) -> dict[str, float]:
+    errors = np.abs(score - truth)
+    widths = np.sort(np.where(errors < 1e-9, 0, errors / (Z_90 * np.maximum(stderr, 1e-9))))
+    conformal = widths[: int(np.ceil(0.9 * (len(widths) + 1)))].max(initial=0)
+    true_drop, fails = truth[:, None] - truth, score[:, None] - score > drop / 2
+    np.fill_diagonal(true_drop, np.nan)
+    return {
+        "n_models": len(errors),
+        "spearman": float(np.clip(spearman(score, truth), -1, 1)) if len(errors) > 2 else np.nan,
+        "mae": 100 * _mean(errors),
+        "coverage": _mean(widths <= 1),
+        "interval_scale": min(conformal, _MOST_INTERVAL_SCALE),
+        "gate_missed": _mean(~fails[(true_drop >= drop - 1e-9) & (true_drop < 2 * drop)]),
+        "gate_false_alarms": _mean(fails[(true_drop <= 1e-9) & (true_drop > -drop)]),
+    }
+
+
+def _mean(values: NDArray[np.generic]) -> float:
+    return float(values.mean()) if len(values) else np.nan
+
+
+def beats_random(draws: Sequence[Trial], random: Sequence[Trial], truth: Floats) -> tuple[NDArray[np.bool_], bool]:
+    """Whether the error is below random choice's, at each size and over all: a one-sided paired t-test at 5%."""
+    ours, theirs = (np.mean([np.abs(draw.score - truth) for draw in trials], axis=0) for trials in (draws, random))
+    savings = np.nan_to_num(theirs - ours)
+    # Errors shrink with size, so each size's savings are scaled to count equally in the overall test.
+    typical = np.nan_to_num(theirs).mean(axis=1, keepdims=True).clip(1e-9)
+    savings = np.vstack([savings, (savings / typical).mean(axis=0)])
+    margin = stdtrit(len(truth) - 1, 0.95) * savings.std(axis=1, ddof=1) / np.sqrt(len(truth))
+    better = savings.mean(axis=1) > margin + 1e-12
+    return better[:-1], bool(better[-1])
+
+
+def smallest_size(reached: pl.Expr) -> pl.Expr:
+    """The smallest `n_items` from which every size reaches the target, so that one lucky size does not count."""
+    size = pl.col("n_items")
+    return size.filter(size > size.filter(~reached.fill_null(False)).max().fill_null(0)).min()
+
+
+def summarise(
+    by_size: pl.DataFrame, verdicts: pl.DataFrame, n_items: int, target_spearman: float, target_mae: float
+) -> pl.DataFrame:
+    needed = by_size.group_by("protocol", "method", maintain_order=True).agg(
+        n_items_total=pl.lit(n_items),
+        largest_tried=pl.col("n_items").max(),
+        target_spearman=pl.lit(target_spearman),
+        items_for_spearman=smallest_size(pl.col("spearman") >= target_spearman),
+        target_mae=pl.lit(target_mae),
+        items_for_mae=smallest_size(pl.col("mae") <= target_mae),
+    )
+    return needed.join(verdicts, on=["protocol", "method"], maintain_order="left")

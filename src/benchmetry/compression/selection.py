@@ -1,0 +1,154 @@
+"""Choose the items that best predict the full score."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from benchmetry.compression.model import (
+    GRID,
+    MOST_FACTORS,
+    SHARED_WEIGHT,
+    Floats,
+    Indices,
+    ScoreModel,
+    checked_scores,
+    principal_factors,
+)
+from benchmetry.compression.prediction import Linearised, Prediction, linearise, predict
+from benchmetry.compression.uncertainty import Uncertainty
+from benchmetry.text import counted
+
+MOST_CANDIDATES = 3000
+_N_ABILITIES = 11
+_GOLDEN = (np.sqrt(5) - 1) / 2
+
+
+@dataclass(frozen=True, eq=False)
+class Subset:
+    """`items` indexes the chosen items, best first, so that every prefix is a good subset too."""
+
+    items: Indices
+    _model: ScoreModel = field(repr=False)
+
+    def predict(self, responses: ArrayLike) -> Floats:
+        """The mean over the full benchmark, from 0 to 1. `responses` is runs x `items`, or one run; NaN is missing."""
+        scores = self.estimate(responses).score
+        return scores[0] if np.ndim(responses) == 1 else scores
+
+    def estimate(self, responses: ArrayLike) -> Prediction:
+        """The same with 90% intervals. A run with no answers gets NaN."""
+        scores = checked_scores(np.atleast_2d(np.asarray(responses, float)), len(self.items))
+        panel = self._model.panel(self.items)
+        parts = [predict(self._model, panel, rows) for rows in np.array_split(scores, 1 + len(scores) // 500)]
+        return Prediction(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+
+    def __repr__(self) -> str:
+        runs = counted(len(self._model.abilities), "run")
+        return f"Subset({len(self.items):,} of {counted(self._model.n_items, 'item')}, chosen on {runs})"
+
+
+def select(responses: ArrayLike, k: int, *, costs: ArrayLike | None = None) -> Subset:
+    """Choose `k` columns of a runs x items array of scores from 0 to 1, with NaN for missing.
+
+    Each step takes the item that removes most of the full score's standard error, per unit of `costs` if given.
+    It is judged in two ways that err differently, with equal weight: by the item curves at abilities spread over the
+    known runs, and by one linear model of all the runs. New runs are assumed to resemble the known ones.
+    """
+    model = ScoreModel(responses)
+    if not isinstance(k, int | np.integer) or not 1 <= k <= model.n_items:
+        raise ValueError(f"k must be a whole number from 1 to {model.n_items}, the number of items, not {k!r}")
+    return Subset(greedy_order(model, k, prices(model, costs)), model)
+
+
+def prices(model: ScoreModel, costs: ArrayLike | None) -> Floats:
+    """What one answer to each item costs, relative to the rest. An item that runs often miss costs more."""
+    return filled_costs(costs, model.n_items) / np.maximum(model.answer_rate, 1e-3) ** 2
+
+
+def filled_costs(costs: ArrayLike | None, n_items: int) -> Floats:
+    """An unknown cost is the median, and none is so near zero that a useless item would come first."""
+    given = np.ones(n_items) if costs is None else np.asarray(costs, float)
+    if given.shape != (n_items,) or (given < 0).any() or np.isinf(given).any():
+        raise ValueError(f"costs must hold a cost of 0 or more, or NaN, for each of {counted(n_items, 'item')}")
+    typical = np.median(given[given > 0]) if (given > 0).any() else 1.0
+    return np.nan_to_num(given / typical, nan=1).clip(0.01)
+
+
+def known_costs(costs: Floats) -> Floats | None:
+    """The costs, if most items have one."""
+    return np.where(costs >= 0, costs, np.nan) if (costs > 0).mean() >= 0.5 else None
+
+
+def cost_shares(costs: ArrayLike) -> Floats:
+    filled = filled_costs(costs, np.size(costs))
+    return filled / filled.sum()
+
+
+def full_order(model: ScoreModel, n_chosen: int, costs: Floats | None) -> Indices:
+    """Every item. Past the first thousand or `n_chosen`, the order is merely even: the search gains little there."""
+    chosen = greedy_order(model, min(model.n_items, max(n_chosen, 1000)), prices(model, costs))
+    return np.r_[chosen, spread_evenly(model, chosen)]
+
+
+def candidates(model: ScoreModel, price: Floats, most: int) -> Indices:
+    """All the items of a small bank. Of a large one: the most informative at each ability, and an even sample."""
+    if model.n_items <= most:
+        return np.arange(model.n_items)
+    value = model.fit.items.information(_typical_abilities(model)) / price
+    best_rank = np.argsort(np.argsort(-value, axis=1, kind="stable"), axis=1).min(axis=0)
+    best = np.argsort(best_rank, kind="stable")[: most // 2]
+    return np.sort(np.r_[best, spread_evenly(model, best)[: most - len(best)]])
+
+
+def spread_evenly(model: ScoreModel, taken: Indices) -> Indices:
+    """The other items, in an order in which every prefix spans the difficulties."""
+    others = np.setdiff1d(np.arange(model.n_items), taken)
+    others = others[np.argsort(model.fit.intercept[others], kind="stable")]
+    return others[np.lexsort((np.arange(len(others)) * _GOLDEN % 1, model.answer_rate[others] < 0.5))]
+
+
+def greedy_order(model: ScoreModel, k: int, price: Floats) -> Indices:
+    pool = candidates(model, price, max(MOST_CANDIDATES, 2 * k))
+    views, price = (_by_curves(model, pool), _by_regression(model, pool)), price[pool]
+    chosen = np.empty(k, np.intp)
+    for step in range(k):
+        value = sum(view.gains()[0] for view in views) / price
+        value[chosen[:step]] = -np.inf
+        chosen[step] = best_of(value)
+        for view in views:
+            view.add(chosen[step : step + 1])
+    return pool[chosen]
+
+
+def best_of(value: Floats) -> Indices:
+    """The first of the largest along the last axis, so that rounding never decides between equal items."""
+    top = value.max(axis=-1, keepdims=True)
+    return (value >= top - 1e-6 * np.abs(top)).argmax(axis=-1)
+
+
+def _typical_abilities(model: ScoreModel) -> Floats:
+    return np.quantile(model.abilities, (np.arange(_N_ABILITIES) + 0.5) / _N_ABILITIES).clip(-5, 5)
+
+
+def _by_curves(model: ScoreModel, pool: Indices) -> Uncertainty:
+    weights = np.exp(-(((GRID - _typical_abilities(model)[:, None]) / 0.1) ** 2) / 2)[None]
+    panel = model.panel(pool)
+    local = linearise(model, panel, weights / weights.sum(axis=-1, keepdims=True), np.zeros((1, 1, len(pool))))
+    return Uncertainty.at_start(panel.loadings, local)
+
+
+def _by_regression(model: ScoreModel, pool: Indices) -> Uncertainty:
+    """The responses' sample covariance, shrunk towards the one that the curves imply."""
+    scores, expected = model.filled[model.used], model.expected[model.used]
+    binomial = (expected * (1 - expected)).mean(axis=0)
+    noise = binomial * ((scores - expected) ** 2).mean() / binomial.mean()
+    spread = np.sqrt((1 - SHARED_WEIGHT) * noise + 0.005)
+    loadings = np.c_[
+        np.sqrt(1 - SHARED_WEIGHT) * principal_factors(expected - expected.mean(axis=0), 5),
+        np.sqrt(SHARED_WEIGHT) * principal_factors(scores - scores.mean(axis=0), 2 * MOST_FACTORS),
+    ]
+    none = np.zeros((1, 1, len(pool)))
+    total_loadings, total_variance = loadings.sum(axis=0)[None, None], np.full((1, 1), spread @ spread)
+    local = Linearised(spread[None, None, pool], none, none, np.zeros((1, 1)), total_loadings, total_variance)
+    return Uncertainty.at_start(loadings[pool] / spread[pool, None], local)
