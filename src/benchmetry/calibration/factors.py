@@ -72,7 +72,7 @@ def fit_factors(z: np.ndarray, likeness: Likeness, rank: int) -> Factors:
         u_covariance[:, 1:, 1:] = np.linalg.inv(gram[:, 1:, 1:] + np.diag(1 / u_variance))
         best = np.matvec(u_covariance[:, 1:, 1:], weighted @ v[:, 1:] - gram[:, 1:, 0] + u_mean / u_variance)
         # Old and new models share few benchmarks, and plain updates pull them apart only slowly.
-        settled = iteration < 3 or iteration >= _ITERATIONS - 2
+        settled = iteration == 0 or iteration >= _ITERATIONS - 2
         u[:, 1:] += (1 if settled else _OVERSHOOT) * (best - u[:, 1:])
 
         score, second = z[rows, columns], (_moments(u, u_covariance) @ v_moments.T)[rows, columns]
@@ -82,9 +82,8 @@ def fit_factors(z: np.ndarray, likeness: Likeness, rank: int) -> Factors:
             counts + _NOISE_PRIOR
         )
         trust = (_TAIL + 1) / (_TAIL + squared / noise[columns])
-        if iteration % 2 == 0 and iteration > 0:
-            information = np.diagonal(gram, axis1=1, axis2=2)[:, 1:]
-            u_mean, u_variance = _ability_prior(u[:, 1:], u_covariance[:, 1:, 1:], information, likeness)
+        information = np.diagonal(gram, axis1=1, axis2=2)[:, 1:]
+        u_mean, u_variance = _ability_prior(u[:, 1:], u_covariance[:, 1:, 1:], information, likeness)
     return Factors(u, u_covariance, v, v_covariance, v_prior, noise)
 
 
@@ -93,11 +92,11 @@ def _ability_prior(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Per factor, a ridge regression's fitted values and the share of variance that it leaves."""
     reliability = information / (information + 3)
-    sums = [np.hsplit(near @ np.c_[u * reliability, reliability], 2) for near in likeness.neighbours]
-    mean = np.empty_like(u)
-    for factor, ability in enumerate(u.T):
-        design = np.column_stack([likeness.covariates, *(a[:, factor] / (b[:, factor] + 0.1) for a, b in sums)])
-        mean[:, factor] = design @ np.linalg.solve(design.T @ design + 3 * np.eye(design.shape[1]), design.T @ ability)
+    rank, both = u.shape[1], np.hstack([u * reliability, reliability])
+    sums = np.array([(near @ both).T for near in likeness.neighbours]).swapaxes(0, 1)
+    design = np.hstack([np.tile(likeness.covariates.T, (rank, 1, 1)), sums[:rank] / (sums[rank:] + 0.1)])
+    slopes = np.linalg.solve(design @ design.mT + 3 * np.eye(design.shape[1]), design @ u.T[..., None])
+    mean = np.vecmat(slopes[..., 0], design).T
     unsure = covariance.mean(0).diagonal()
     return mean, np.maximum((np.mean((u - mean) ** 2, 0) + unsure) / (np.mean(u**2, 0) + unsure), 0.05)
 

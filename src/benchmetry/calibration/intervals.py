@@ -14,9 +14,10 @@ PROMISES = (5.0, 10.0)
 _TAIL, _TAIL_QUANTILE = 4, 2.132
 """Errors are taken as Student-t with 4 degrees of freedom, whose central 90% ends here."""
 _RIDGE = 30.0
-_SPARSENESS_EDGES = (2, 3, 6)
-"""Models with 1, 2, 3-5 and more scores are calibrated apart."""
-_LEAST_TRIALS = 20
+_CROSS_FITS = 5
+_KINDS = ("one score", "two scores", "extrapolated", "three to five scores", "other")
+"""Each kind of cell has its own quantile."""
+_LEAST_TRIALS, _LEAST_TIER_CELLS = 20, 40
 _CAUTIOUS_QUANTILE = 3.5
 """With too few errors to learn from, an interval reaches at least this many of the fit's own standard deviations."""
 _LEAST_CHANCE = 0.86
@@ -34,8 +35,8 @@ class Estimates:
 class ErrorModel:
     """On the link scale, error = sd x exp(features . beta) x e.
 
-    Beta is a ridge fit of the Student-t likelihood. The interval takes the conformal quantile of |e| among models
-    with about as many scores. See Lei et al. (2018), Distribution-free predictive inference for regression.
+    Beta is a ridge fit of the Student-t likelihood. The interval takes the conformal quantile of |e| among cells
+    of the same kind. See Lei et al. (2018), Distribution-free predictive inference for regression.
     One model's errors in one fold move together, so they count as one trial in the finite-sample correction.
     """
 
@@ -47,7 +48,7 @@ class ErrorModel:
         features, miss = np.vstack([_features(fold) for fold in folds]), np.concatenate(list(map(misses, folds)))
         self._range = features.min(0, initial=np.inf), features.max(0, initial=-np.inf)
         self._beta = np.zeros(features.shape[1])
-        self._quantiles = np.full(len(_SPARSENESS_EDGES) + 1, np.abs(miss).max(initial=_CAUTIOUS_QUANTILE))
+        self._quantiles = np.full(len(_KINDS), np.abs(miss).max(initial=_CAUTIOUS_QUANTILE))
         self._cutoffs = np.full((2, len(PROMISES)), np.inf)
         trial = np.concatenate([fold.cells[0] + number * len(truth) for number, fold in enumerate(folds)])
         self.calibrated = len(np.unique(trial)) >= _LEAST_TRIALS
@@ -56,11 +57,15 @@ class ErrorModel:
         self._centre, self._spread = features.mean(0), features.std(0) + 0.01
         design = self._design(features)
         self._beta = _fit_log_scale(design, miss)
-        size = np.abs(miss) / np.exp(design @ self._beta)
-        group = np.concatenate([_sparseness(fold) for fold in folds])
-        self._quantiles = _conformal_quantiles(size, group, trial)
+        # An error must not help to set the scale that it is judged by.
+        scale, part = np.ones(len(miss)), trial % len(truth) % _CROSS_FITS
+        for own in (part == number for number in range(_CROSS_FITS)):
+            scale[own] = np.exp(design[own] @ _fit_log_scale(design[~own], miss[~own]))
+        group = np.concatenate([_kind(fold) for fold in folds])
+        self._quantiles = _conformal_quantiles(np.abs(miss) / scale, group, trial)
 
-        chances = np.vstack([self._chances(fold, self._reach(fold)) for fold in folds])
+        reaches = np.split(scale * self._quantiles[group], np.cumsum([len(fold.sd) for fold in folds])[:-1])
+        chances = np.vstack([self._chances(fold, fold.sd * reach) for fold, reach in zip(folds, reaches, strict=True)])
         risky = np.concatenate([_risky(fold) for fold in folds])
         errors = np.concatenate(
             [np.abs(truth[fold.cells] - fold.score) / fold.matrix.link.point[fold.cells[1]] for fold in folds]
@@ -84,7 +89,7 @@ class ErrorModel:
 
     def _reach(self, draft: Draft) -> np.ndarray:
         """Half of the interval, on the link scale."""
-        reach = draft.sd * self._quantiles[_sparseness(draft)]
+        reach = draft.sd * self._quantiles[_kind(draft)]
         if not self.calibrated:
             return reach
         # Beyond the range that was tested, a feature may widen an interval but never narrow it.
@@ -125,8 +130,9 @@ def _features(draft: Draft) -> np.ndarray:
     ]
 
 
-def _sparseness(draft: Draft) -> np.ndarray:
-    return np.digitize(draft.n_scores, _SPARSENESS_EDGES)
+def _kind(draft: Draft) -> np.ndarray:
+    n_scores = draft.n_scores
+    return np.select([n_scores == 1, n_scores == 2, draft.extrapolated, n_scores <= 5], [0, 1, 2, 3], 4)
 
 
 def _risky(draft: Draft) -> np.ndarray:
@@ -139,7 +145,7 @@ def _fit_log_scale(design: np.ndarray, miss: np.ndarray) -> np.ndarray:
     ridge = np.r_[1.0, np.full(design.shape[1] - 1, _RIDGE)]
     step = np.linalg.inv(design.T @ design * 2 * _TAIL / (_TAIL + 3) + np.diag(ridge))
     beta = np.zeros(design.shape[1])
-    for _ in range(30):
+    for _ in range(20):
         squared = (miss**2 + 1e-4) * np.exp(-2 * design @ beta)
         beta += step @ (design.T @ ((_TAIL + 1) * squared / (_TAIL + squared) - 1) - ridge * beta)
     return beta
@@ -151,9 +157,9 @@ def _conformal_quantiles(size: np.ndarray, group: np.ndarray, trial: np.ndarray)
         return max(float(np.quantile(size[members], level, method="higher")), 0.1)
 
     pooled = quantile(np.ones(len(size), bool))
-    groups = (group == number for number in range(len(_SPARSENESS_EDGES) + 1))
+    groups = (group == number for number in range(len(_KINDS)))
     own = np.array([quantile(g) if len(np.unique(trial[g])) >= _LEAST_TRIALS else np.nan for g in groups])
-    # Luck with a few sparse models must not narrow their intervals.
+    # Luck with a few hard cells must not narrow their intervals.
     return np.r_[np.fmax(own[:-1], pooled), pooled if np.isnan(own[-1]) else own[-1]]
 
 
@@ -162,4 +168,6 @@ def _cutoff(chance: np.ndarray, kept: np.ndarray) -> float:
     order = np.argsort(-chance, kind="stable")
     count = np.arange(1, len(order) + 1)
     holds = np.cumsum(kept[order]) / count >= LEVEL + np.sqrt(LEVEL * (1 - LEVEL) / count)
-    return float(chance[order][holds & (count >= _LEAST_TRIALS) & (chance[order] >= _LEAST_CHANCE)].min(initial=np.inf))
+    return float(
+        chance[order][holds & (count >= _LEAST_TIER_CELLS) & (chance[order] >= _LEAST_CHANCE)].min(initial=np.inf)
+    )

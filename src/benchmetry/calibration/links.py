@@ -46,7 +46,7 @@ class Link:
         point, knee, centre, spread = np.outer([1, np.nan, 0, 1], np.ones(len(percent)))
         for column in np.flatnonzero(~percent & ~np.isnan(lowest)):
             scores = values[~np.isnan(values[:, column]), column]
-            point[column] = _capped_sd(scores) / POINTS_PER_SD
+            point[column] = rating_point(scores)
             low, middle, high = np.quantile(scores, [0.1, 0.5, 0.9])
             if lowest[column] >= 0 and middle > 0 and high - middle > 1.5 * (middle - low) and high > 4 * low:
                 knee[column] = max(low, middle / 100)
@@ -77,6 +77,11 @@ class Link:
 
     def _inner(self, z: np.ndarray, column: np.ndarray | slice) -> np.ndarray:
         return self.centre[column] + self.spread[column] * self.direction[column] * z
+
+
+def rating_point(scores: np.ndarray) -> float:
+    """The size of one point on a rating scale with these measured scores."""
+    return _capped_sd(scores) / POINTS_PER_SD
 
 
 def _capped_sd(scores: np.ndarray) -> float:

@@ -22,8 +22,8 @@ GAP_REASONS = (
     "the model lacks the benchmark's modality",
     f"fewer than {LEAST_MEASURED} models are measured on the benchmark",
     "no chain of shared scores links the model to the benchmark",
-    "strict mode: the benchmark's capability is unknown",
-    "strict mode: no usable curve from a score on the same capability",
+    "strict mode needs the benchmark's capability, which is unknown",
+    "strict mode has no usable curve from a score on the same capability",
 )
 _, LACKS_MODALITY, TOO_FEW_MODELS, UNLINKED, UNKNOWN_CAPABILITY, NO_CURVE = range(len(GAP_REASONS))
 

@@ -1,0 +1,80 @@
+"""Time, memory and error of `complete` beside rank-2 completion."""
+
+import time
+
+import numpy as np
+import polars as pl
+from measure import DATA, measure, print_table
+from scipy.special import expit
+
+from benchmetry.calibration import complete
+from benchmetry.calibration.baselines import rank2
+from benchmetry.calibration.matrix import ScoreMatrix
+
+KEY = ["model", "benchmark"]
+Split = tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame | None]
+
+
+def benchpress() -> Split:
+    scores = pl.read_csv(DATA / "scores/benchpress.csv")
+    fold = pl.read_csv(DATA / "scores/benchpress_folds.csv").filter(fold=0)
+    hidden = scores.join(fold, on=KEY, how="semi").filter(unit="percent")
+    return scores.join(hidden, on=KEY, how="anti"), hidden, pl.read_csv(DATA / "scores/benchpress_models.csv")
+
+
+def simulated(n_models: int = 2000, n_benchmarks: int = 500) -> Split:
+    """A general ability, eight skills and heavy-tailed noise. 5% of the cells are given, and 1% are tested."""
+    random = np.random.default_rng(0)
+    skills = random.normal(size=(n_models, 8))[:, random.integers(0, 8, n_benchmarks)]
+    ability = (random.normal(size=(n_models, 1)) + 0.35 * skills) * random.uniform(0.6, 1.3, n_benchmarks)
+    truth = 100 * expit(ability + random.normal(size=n_benchmarks) + 0.15 * random.standard_t(5, ability.shape))
+    lot = random.random(truth.shape)
+    given, tested = (
+        pl.DataFrame({"model": rows, "benchmark": columns, "score": truth[rows, columns]}).with_columns(
+            pl.col(KEY).cast(pl.String)
+        )
+        for rows, columns in (np.nonzero(lot < 0.05), np.nonzero(lot > 0.99))
+    )
+    return given, tested, None
+
+
+def fill(name: str, method: str) -> tuple[float, float]:
+    """The seconds that the call took, and its mean absolute error."""
+    given, tested, models = SPLITS[name]()
+    start = time.perf_counter()
+    if method == "complete":
+        cells = complete(given, models=models).cells
+    else:
+        matrix = ScoreMatrix.of(given, None, None)
+        every = tuple(np.indices(matrix.values.shape).reshape(2, -1))
+        cells = pl.DataFrame({**matrix.names(every), "score": rank2(matrix).ravel()})
+    seconds = time.perf_counter() - start
+    return seconds, tested.join(cells, on=KEY).select((pl.col("score") - pl.col("score_right")).abs().mean()).item()
+
+
+SPLITS = {"BenchPress, fold 0": benchpress, "simulated 2,000 x 500, 5% filled": simulated}
+
+
+def main() -> None:
+    rows = []
+    for name in list(SPLITS)[0 if DATA.is_dir() else 1 :]:
+        results = {method: measure(fill, name, method) for method in ("complete", "rank-2")}
+        peer_seconds, peer_error = results["rank-2"].value
+        rows += [
+            {
+                "data": name,
+                "method": method,
+                "seconds": result.value[0],
+                "CPU seconds": result.cpu_seconds,
+                "time / rank-2": result.value[0] / peer_seconds,
+                "peak MB": result.peak_mb,
+                "MAE": result.value[1],
+                "MAE / rank-2": result.value[1] / peer_error,
+            }
+            for method, result in results.items()
+        ]
+    print_table(rows)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,212 @@
+"""The default blend: accuracy against planted truth, honest intervals, and parts that add up."""
+
+import numpy as np
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+
+from benchmetry.calibration import complete, evaluate_curve, latent
+from benchmetry.calibration.baselines import rank2
+from benchmetry.calibration.matrix import ScoreMatrix
+from benchmetry.errors import BenchmetryError
+from support import DATA, needs_data
+from support.score_worlds import KEY, judged, long, world
+
+
+@pytest.fixture(scope="module")
+def large():
+    scores, hidden, benchmarks = world(150, 18, 0.45)
+    position = pl.int_range(pl.len()).shuffle(0).over("model")
+    cut = (pl.col("model") < "m040") & (position > 0)
+    scores, hidden = scores.filter(~cut), pl.concat([hidden, scores.filter(cut)])
+    result = complete(scores, benchmarks=benchmarks)
+    return scores, result, judged(result.cells, hidden)
+
+
+def test_it_beats_rank_2(large):
+    scores, _, cells = large
+    matrix = ScoreMatrix.of(scores, None, None)
+    baseline = rank2(matrix)[~matrix.measured]
+    assert cells["error"].mean() < 0.95 * np.abs(baseline - cells.sort(KEY)["truth"].to_numpy()).mean()
+
+
+def test_intervals_hold_and_are_wider_for_one_score_models(large):
+    sparse, rich = (large[2].filter((pl.col("model") < "m040") == side) for side in (True, False))
+    assert 0.85 <= sparse["held"].mean() <= 0.98
+    assert 0.87 <= rich["held"].mean() <= 0.95
+    assert (sparse["hi"] - sparse["lo"]).median() > 1.3 * (rich["hi"] - rich["lo"]).median()
+
+
+@pytest.mark.parametrize(("tier", "points"), [("high", 5), ("medium", 10)])
+def test_tiers_keep_their_promise(large, tier, points):
+    cells = large[2].filter(tier=tier)
+    assert cells.height > 100
+    assert (cells["error"] <= points).mean() >= 0.87
+
+
+def test_the_parts_reproduce_each_estimate(large):
+    _, result, cells = large
+    weight = pl.col("weight")
+    totals = result.sources.group_by(KEY).agg(total=weight.sum(), again=(weight * pl.col("prediction")).sum())
+    both = cells.join(totals, on=KEY)
+    assert both.height == cells.height == totals.height
+    np.testing.assert_allclose(both["total"], 1)
+    np.testing.assert_allclose(both["again"], both["score"])
+
+
+def test_each_curve_part_is_its_stored_curve_at_a_measured_score(large):
+    scores, result, _ = large
+    parts = result.sources.filter(part="curve")
+    traced = parts.join(
+        scores.select("model", source_benchmark="benchmark", x="score"), on=["model", "source_benchmark"]
+    )
+    traced = traced.join(
+        result.calibrations.rename({"target_benchmark": "benchmark"}), on=["source_benchmark", "benchmark"]
+    )
+    assert traced.height == parts.height > 1000
+    for (family, parameters), rows in traced.group_by("family", "parameters"):
+        np.testing.assert_allclose(evaluate_curve(family, parameters, rows["x"]), rows["prediction"], atol=1e-9)
+
+
+def test_measured_scores_pass_through_and_marks_are_set(large):
+    scores, result, cells = large
+    assert_frame_equal(result.cells.filter(tier="measured").select(scores.columns), scores.sort(KEY))
+    assert cells.filter(tier="high", extrapolated=True).is_empty()
+    highest = cells.join(scores.group_by("benchmark").agg(top=pl.col("score").max()), on="benchmark")
+    assert highest.filter(pl.col("score") > pl.col("top"))["extrapolated"].to_list().count(False) == 0
+    assert 0 < cells["extrapolated"].mean() < 0.3
+    own = int(scores.filter(model="m000")["benchmark"].item()[1:])
+    for benchmark, same in cells.filter(model="m000").select("benchmark", "same_capability").iter_rows():
+        assert same == (int(benchmark[1:]) % 3 == own % 3)
+    assert repr(result).startswith("Completion of 150 models x 18 benchmarks")
+
+
+def test_row_order_changes_nothing():
+    scores, _, benchmarks = world(30, 6)
+    first, second = complete(scores, benchmarks=benchmarks), complete(scores.reverse(), benchmarks=benchmarks.reverse())
+    for name in ("cells", "sources", "calibrations"):
+        assert_frame_equal(getattr(first, name), getattr(second, name), check_exact=True)
+
+
+def test_mirroring_and_rescaling_a_benchmark_carry_through():
+    scores, hidden, _ = world(50, 6, seed=1)
+    name, score = pl.col("benchmark"), pl.col("score")
+
+    def changed(frame, scale):
+        return frame.with_columns(
+            score=pl.when(name == "b000")
+            .then(100 - score)
+            .when(name == "b001")
+            .then(scale * (score - 300))
+            .otherwise(score),
+            unit=pl.when(name == "b001").then(pl.lit("rating")).otherwise("unit"),
+        )
+
+    lower = pl.DataFrame({"benchmark": ["b000"], "higher_is_better": [False]})
+    plain = judged(complete(scores).cells, hidden)
+    small, big = (judged(complete(changed(scores, s), benchmarks=lower).cells, changed(hidden, s)) for s in (1, 1000))
+    for benchmark in ("b000", "b001"):
+        assert (
+            small.filter(benchmark=benchmark)["error"].mean() < 1.3 * plain.filter(benchmark=benchmark)["error"].mean()
+        )
+    small, big = (cells.filter(benchmark="b001") for cells in (small, big))
+    np.testing.assert_allclose(big["hi"], 1000 * small["hi"], rtol=1e-4)
+    assert big["tier"].to_list() == small["tier"].to_list()
+
+
+def test_a_weak_model_stays_above_chance_and_above_zero_minutes():
+    ability = np.r_[np.linspace(-4, -3, 4), np.linspace(-0.5, 2.5, 26)]
+    seen = np.where(ability > -1, 1, np.nan)
+    logistic = 100 / (1 + np.exp(-ability))
+    columns = {"a": logistic, "b": 0.9 * logistic, "quiz": logistic * seen, "minutes": np.exp(2 * ability) * seen}
+    chance = pl.DataFrame({"benchmark": ["quiz"], "chance": [25.0]})
+    cells = complete(long(columns, ["minutes"]), benchmarks=chance).cells.filter(pl.col("tier") != "measured")
+    assert cells["extrapolated"].all()
+    assert cells.filter(benchmark="quiz")["score"].is_between(25, 40).all()
+    assert cells.filter(benchmark="minutes").select((pl.col("lo") >= 0) & (pl.col("score") < 2)).to_series().all()
+
+
+def test_metadata_helps_when_it_matters():
+    scores, hidden, _ = world(70, 8, seed=2)
+    maker = {f"m{row:03d}": int(code) for row, code in enumerate(np.random.default_rng(0).integers(0, 5, 70))}
+    bonus = 7 * (pl.col("model").replace_strict(maker) - 2) * (pl.col("benchmark") == "b000")
+    scores, hidden = (
+        frame.with_columns((20 + 0.6 * pl.col("score") + bonus).clip(0, 100).alias("score"))
+        for frame in (scores, hidden)
+    )
+    models = pl.DataFrame(
+        {"model": list(maker), "developer": list(maker.values()), "released": ["2024-09", "2025"] * 35}
+    )
+    blind, told = (judged(complete(scores, models=m).cells, hidden).filter(benchmark="b000") for m in (None, models))
+    assert told["error"].mean() < 0.7 * blind["error"].mean()
+
+
+def test_blocks_of_models_cost_little_accuracy(monkeypatch):
+    scores, hidden, _ = world(90, 8, seed=3)
+    whole = judged(complete(scores).cells, hidden)["error"].mean()
+    monkeypatch.setattr(latent, "_BLOCK_MODELS", 30)
+    assert whole != judged(complete(scores).cells, hidden)["error"].mean() < 1.1 * whole
+
+
+def test_cells_without_evidence_stay_empty_with_their_reason():
+    x, gap = np.linspace(10, 90, 8), np.full(8, np.nan)
+    rare = np.r_[50, 60, gap[2:]]
+    scores = long(
+        {"a": x, "b": np.r_[gap[:1], x[1:]], "charts": np.r_[gap[:2], x[2:]], "rare": rare, "island": np.r_[gap, x[:3]]}
+    )
+    models = pl.DataFrame({"model": ["m000", "m001"], "modalities": ["text", "Text, Image"]})
+    result = complete(scores, models=models, benchmarks=pl.DataFrame({"benchmark": ["charts"], "modality": ["image"]}))
+    reasons = {(model, benchmark): reason for model, benchmark, reason in result.empty.iter_rows()}
+    assert "modality" in reasons["m000", "charts"]
+    assert "fewer than 3" in reasons["m005", "rare"]
+    assert "no chain" in reasons["m000", "island"] and "no chain" in reasons["m008", "a"]
+    estimated = result.cells.filter(pl.col("tier") != "measured")
+    assert estimated.select(*KEY, "tier").rows() == [("m000", "b", "low"), ("m001", "charts", "low")]
+    assert result.cells.height + result.empty.height == 11 * 5
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("seed", range(24))
+def test_any_small_matrix_gives_finite_ordered_intervals(seed):
+    random = np.random.default_rng(seed)
+    size = random.integers(1, 5), random.integers(1, 10)
+    values = random.choice([[0.0, 100.0], [50.0], np.arange(101.0)][seed % 3], size)
+    values[0] *= [1, -1e9, 1e-9, 1][seed % 4]
+    values[random.random(size) < 0.25] = np.nan
+    scores = long({f"b{column}": row for column, row in enumerate(values)}, ["b0"] * (seed % 4 > 0))
+    benchmarks = pl.DataFrame({"benchmark": ["b0", "b1", "b2", "b3"], "capability": "one"})
+    for strict in (False, True):
+        result = complete(scores, benchmarks=benchmarks, strict=strict)
+        cells = result.cells.filter(pl.col("tier") != "measured")
+        lo, score, hi = cells.select("lo", "score", "hi").to_numpy().T
+        assert np.isfinite([lo, hi]).all() and ((lo <= score) & (score <= hi) & (lo < hi)).all()
+        assert result.cells.height + result.empty.height == scores["model"].n_unique() * scores["benchmark"].n_unique()
+        assert result.sources.select(KEY).n_unique() == cells.height
+        assert result.calibrations["r2"].is_finite().all() and result.mappings.height + result.suspects.height < 9
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ([("m", "b", 1.0, "percent"), ("m", "b", 2.0, "percent")], "'m' on 'b' appears twice"),
+        ([("m", "b", 101.0, "percent")], "outside 0-100"),
+        ([("m", "b", float("inf"), "rating")], "infinite"),
+        ([("m", "b", 1.0, "elo")], "unit other than"),
+        ([("m", "b", 1.0, "percent"), ("n", "b", 2.0, "rating")], "mixes units"),
+        ([(None, "b", 1.0, "percent")], "no name"),
+        ([("m", "b", "high", "percent")], "must hold numbers"),
+    ],
+)
+def test_bad_scores_are_named(rows, message):
+    with pytest.raises(BenchmetryError, match=message):
+        complete(pl.DataFrame(rows, ["model", "benchmark", "score", "unit"], orient="row"))
+
+
+@needs_data
+def test_one_benchpress_fold_beats_the_published_error():
+    scores = pl.read_csv(DATA / "scores/benchpress.csv")
+    fold = pl.read_csv(DATA / "scores/benchpress_folds.csv").filter(fold=7)
+    result = complete(scores.join(fold, on=KEY, how="anti"), models=pl.read_csv(DATA / "scores/benchpress_models.csv"))
+    cells = judged(result.cells, scores.join(fold, on=KEY, how="semi"))
+    assert cells["error"].median() < 3.9
+    assert 0.86 < cells["held"].mean() < 0.94

@@ -1,0 +1,48 @@
+"""A new model's estimates, and the benchmarks that it should run next."""
+
+import numpy as np
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+from scipy.special import expit
+
+from benchmetry.calibration import complete, predict
+from benchmetry.errors import BenchmetryError
+from support.score_worlds import long, world
+
+
+def test_a_prediction_is_what_a_completion_would_publish():
+    scores, _, benchmarks = world(30, 6)
+    known = dict(scores.filter(model="m003").select("benchmark", "score").iter_rows())
+    result = predict(scores.filter(pl.col("model") != "m003"), known, model="m003", benchmarks=benchmarks)
+    assert_frame_equal(result.cells, complete(scores, benchmarks=benchmarks).cells.filter(model="m003"))
+    assert set(result.run_next["benchmark"]) == set(benchmarks["benchmark"]) - set(known) != set()
+    assert result.run_next["variance_removed"][-1] == pytest.approx(1)
+
+
+def test_it_suggests_the_unknown_skills_and_not_the_same_one_twice():
+    random = np.random.default_rng(0)
+    skills = dict(zip(("math", "code", "law"), random.normal(size=(3, 60)), strict=True))
+    columns = {
+        f"{name}{n}": 100 * expit(skill + random.normal(0, 0.15, 60))
+        for name, skill in skills.items()
+        for n in range(4)
+    }
+    result = predict(long(columns), {"math0": 80}, n_next=2)
+    assert sorted(name[:-1] for name in result.run_next["benchmark"]) == ["code", "law"]
+    width = dict(result.cells.select("benchmark", pl.col("hi") - pl.col("lo")).iter_rows())
+    assert width["math1"] < width["law1"] / 2
+
+
+@pytest.mark.parametrize(
+    ("known", "message"),
+    [
+        ({}, "at least one"),
+        ({"nope": 1}, "No model has"),
+        ({"b000": np.nan}, "finite"),
+        ({"b000": 140}, "outside 0-100"),
+    ],
+)
+def test_bad_scores_are_refused(known, message):
+    with pytest.raises(BenchmetryError, match=message):
+        predict(world(10, 3)[0], known)
