@@ -27,7 +27,7 @@ def test_the_benchmark_is_recognised_only_by_size_and_repositories_together(tmp_
         read(swebench_report(tmp_path / "toy.a.json", total=500))
     ids = {"resolved_ids": ["django__django-1", "psf__requests-2"], "unresolved_ids": []}
     report = swebench_report(tmp_path / "toy.a.json", total=500, empty_patch_ids=[], error_ids=[], **ids)
-    assert rows(read(report), READ_SCORES, "benchmark") == ["SWE-bench Verified"]
+    assert rows(read(report), READ_SCORES, "benchmark") == ["swe_bench_verified"]
 
 
 def test_a_contradictory_report_is_refused(tmp_path):

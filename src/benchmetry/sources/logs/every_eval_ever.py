@@ -1,7 +1,7 @@
 """Every Eval Ever, schemas 0.1 to 0.3: a record of one model's scores, with its samples file if that is beside it."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -178,6 +178,7 @@ def _benchmarks(ledger: Ledger, log: _Log, entries: dict[int, _Entry]) -> dict[i
         return not log.is_run and bool(_OVERALL.search(name) or _folded(name) == _folded(dataset))
 
     covered = {dataset for dataset, name in by_name if is_overall(dataset, name)}
+    sizes = Counter(dataset for dataset, _ in by_name)
     benchmarks = {}
     for (dataset, name), rows in by_name.items():
         if dataset and dataset in covered and not is_overall(dataset, name):
@@ -185,7 +186,7 @@ def _benchmarks(ledger: Ledger, log: _Log, entries: dict[int, _Entry]) -> dict[i
             continue
         row = rows[ledger.choose_metric(rows, next(iter(rows)), name)]
         collection = dataset or log.evaluation_id.partition("/")[0]
-        shares_dataset = dataset and sum(each == dataset for each, _ in by_name) > 1
+        shares_dataset = dataset and sizes[dataset] > 1
         if log.is_run:
             # A converter puts the scorer or filter in the entry's name.
             benchmarks[row] = dataset or name

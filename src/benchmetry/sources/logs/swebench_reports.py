@@ -17,7 +17,7 @@ NAME = "SWE-bench report"
 
 _ID_LIST, _ONE_INSTANCE = "instance_ids.txt", "report.json"
 _INSTANCE_ID = re.compile(r"([\w.-]+)__([\w.-]+)-\d+")
-_SPLITS = {500: "SWE-bench Verified", 300: "SWE-bench Lite", 2294: "SWE-bench Full"}
+_SPLITS = {500: "swe_bench_verified", 300: "swe_bench_lite", 2294: "swe_bench_full"}
 # Other benchmarks of 300 or 500 instances use the same harness, but other repositories.
 _REPOSITORIES = {
     *("astropy", "django", "flask", "matplotlib", "pylint", "pytest"),
@@ -66,8 +66,10 @@ def claims(document: Document) -> bool:
 def companions(path: Path) -> list[Path]:
     """A run's reports of single instances go with the first of them; a submission may have a list of all ids."""
     if path.name == _ONE_INSTANCE and _INSTANCE_ID.fullmatch(path.parent.name):
-        reports = sorted(path.parent.parent.glob(f"*__*/{_ONE_INSTANCE}"))
-        return reports[1:] if reports[:1] == [path] else []
+        run = path.parent.parent
+        names = filter(_INSTANCE_ID.fullmatch, sorted(entry.name for entry in run.iterdir()))
+        reports = filter(Path.is_file, (run / name / _ONE_INSTANCE for name in names))
+        return list(reports) if next(reports, None) == path else []
     if path.name != "results.json":
         return []
     id_lists = existing(folder / _ID_LIST for folder in path.parents[:3])[:1]
