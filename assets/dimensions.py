@@ -57,7 +57,7 @@ def find_dimensions(inputs: Inputs) -> Outputs:
     }
     flagged = inputs[ITEMS].join(tables[DIMENSION_FLAGS], on="benchmark", how="semi")
     if flagged.height:
-        tables[SUBSET_SCORES] = subset_scores(inputs[RESPONSES], inputs[RUNS], flagged)
+        tables[SUBSET_SCORES] = subset_scores(inputs.scan(RESPONSES), inputs[RUNS], flagged)
     return tables
 
 
@@ -70,7 +70,7 @@ def _response_layouts(inputs: Inputs) -> list[Layout]:
     for group in groups:
         together = runs.filter(pl.col("benchmark").is_in(group))
         try:
-            layouts.append(response_layout(together, inputs[RESPONSES], inputs[ITEMS], settings.max_cells))
+            layouts.append(response_layout(together, inputs.scan(RESPONSES), inputs[ITEMS], settings.max_cells))
         except TooLittleData as reason:
             inputs.note(str(reason), group[0])
         else:

@@ -22,10 +22,12 @@ def compare_harnesses(inputs: Inputs) -> Outputs:
     """Compare each pair of named harnesses on the models that were measured under both. No estimate takes part."""
     runs = inputs[RUNS].filter("in_fit", ~pl.col("harness").is_in(VAGUE_HARNESSES))
     runs = runs.filter(pl.col("harness").n_unique().over("benchmark", "model") > 1)
-    responses = inputs[RESPONSES] if runs.height else RESPONSES.empty()
+    responses = (inputs.scan(RESPONSES) if runs.height else RESPONSES.empty().lazy()).select(
+        "benchmark", "run", "item", "score"
+    )
     frames = {table.name: inputs[table] for table in (OBSERVATIONS, HARNESSES, BENCHMARKS)} | {
         "runs": runs.select("benchmark", "run", "model", "harness"),
-        "responses": responses.select("benchmark", "run", "item", "score").join(runs, ["benchmark", "run"], "semi"),
+        "responses": responses.join(runs.lazy(), ["benchmark", "run"], "semi").collect(engine="streaming"),
     }
     deltas = run_sql("harness_deltas", frames, vague=list(VAGUE_HARNESSES))
     if deltas.is_empty():

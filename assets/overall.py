@@ -31,12 +31,13 @@ def fit_score_matrix(inputs: Inputs) -> Outputs:
         anchor_benchmark=settings.anchor_benchmark if wanted else None,
         anchor_models=settings.anchor_models,
         estimate_weight=settings.estimate_weight,
+        min_scores=settings.min_scores,
     )
     for note in overall.anchor.notes:
         inputs.note(note)
     if overall.anchor.rule == "none":
         inputs.note("No benchmark can anchor the ability scale, so abilities do not compare between versions.")
-    if unlinked := overall.abilities["rank"].null_count():
+    if unlinked := int((overall.abilities["linked_group"] > 1).sum()):
         inputs.note(f"No measured score links {counted(unlinked, 'model')} to the main group, so they have no rank.")
     if not overall.fits["converged"].all():
         inputs.note("The fit of the score matrix did not settle; its last step is published.")

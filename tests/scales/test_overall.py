@@ -69,7 +69,7 @@ def test_planted_truth_comes_back_and_intervals_hold():
     covered = []
     for seed in range(6):
         world = World(seed)
-        tables = fitted(cells(world.scores))
+        tables = fitted(cells(world.scores), min_scores=1)
         models, skills, curves = (tables[name] for name in list(tables)[:3])
         assert np.corrcoef(models["ability"], world.ability)[0, 1] > 0.97
         assert np.median(abs(curves["difficulty"].to_numpy() - world.difficulty)) < 0.12
@@ -94,6 +94,15 @@ def test_few_scores_give_wide_intervals_and_a_caution():
     assert sparse["width"].min() > 1.3 * rich["width"].median()
     assert set(sparse["caution"]) == {"It rests on only 1 measured score."}
     assert rich["caution"].is_null().all()
+    ranked = models.drop_nulls("rank")
+    assert (ranked["n_measured"].min(), sorted(ranked["rank"])) == (3, list(range(1, ranked.height + 1)))
+    place = (ranked["ability"].to_numpy() > sparse["ability"].to_numpy()[:, None]).sum(axis=1) + 1
+    assert inside(sparse, place, "rank_lo", "rank_hi") == 1
+
+
+def test_a_project_with_one_benchmark_still_ranks_its_models():
+    models = fitted(cells(np.array([[40.0], [70], [55], [55]]), names=["b00"]))["overall_abilities"]
+    assert models["rank"].to_list() == [4, 1, 2, 2]
 
 
 def test_estimates_count_by_their_uncertainty_and_never_narrow_or_touch_the_measured_fit():
@@ -130,9 +139,10 @@ def test_the_anchor_is_published_and_a_useless_one_is_explained():
     assert tables["overall_fit"].select("anchor", "anchor_rule").row(0) == ("b04", "named benchmark")
     assert tables["benchmark_parameters"].select("difficulty", "discrimination").row(4) == pytest.approx((0, 1))
 
-    ranked = tables["overall_abilities"].sort("rank")["model"]
+    ranked = tables["overall_abilities"].drop_nulls("rank").sort("rank")["model"]
     tables, notes = run_stage(fit_score_matrix, frames, anchor_models={ranked[5]: 150, ranked[-5]: 130})
-    assert tables["overall_abilities"].sort("rank")["ability"][[5, -5]].to_list() == pytest.approx([150, 130])
+    anchored = tables["overall_abilities"].drop_nulls("rank").sort("rank")["ability"]
+    assert anchored[[5, -5]].to_list() == pytest.approx([150, 130])
     assert not notes
 
     for settings, cause in [
@@ -206,7 +216,9 @@ def test_the_published_index_is_only_compared_and_row_order_is_irrelevant():
     world = World(8)
     frames = frames_of(cells(world.scores), estimates(np.where(world.seen, np.nan, world.full), 8))
     index = {MODELS: pl.DataFrame({"model": model_names(50), "published_index": world.ability[:50]})}
-    plain, compared = (run_stage(fit_score_matrix, given)[0] for given in (frames, shuffled(frames | index)))
+    plain, compared = (
+        run_stage(fit_score_matrix, given, min_scores=1)[0] for given in (frames, shuffled(frames | index))
+    )
     assert_frame_equal(plain["overall_abilities"], compared["overall_abilities"], check_exact=True)
     expected = stats.spearmanr(plain["overall_abilities"]["ability"][:50], world.ability[:50]).statistic
     found = compared["overall_fit"].filter(fit="measured").select("index_n_models", "index_spearman").row()

@@ -14,6 +14,9 @@ class OverallSettings(Section):
     anchor_models: dict[str, FiniteFloat] = Field(default_factory=dict)
     """Anchor on two or more models instead, each with the ability to give it, such as `{ old = 100, new = 150 }`."""
 
+    min_scores: int = Field(default=3, ge=1)
+    """Measured scores that a model needs to take a rank. It is lowered if under a quarter of the models have them."""
+
     estimate_weight: float = Field(default=1.0, ge=0, allow_inf_nan=False)
     """In the completed fit, a model's or a benchmark's estimates weigh at most this many times its measured scores."""
 

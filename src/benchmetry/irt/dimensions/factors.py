@@ -5,15 +5,15 @@ dimension that the data does not support fades away. Both sides keep a normal po
 (Opper and Archambeau, 2009). With few models it is the columns' uncertainty that stops noise from becoming a dimension.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from benchmetry.irt.dimensions.likelihoods import Grid, Pull, Responses
-from benchmetry.irt.overall.matrix import Floats
+from benchmetry.irt.overall.matrix import Floats, Indices
 
 _PRIOR_COUNT, _PRIOR_LOADING_SD, _PRIOR_INTERCEPT_SD = 4, 0.5, 2.0
-_WARM_UP, _MAX_STEPS = 3, 60
+_WARM_UP, _CATCH_UP, _MAX_STEPS, _MAX_EXTENDING_STEPS = 3, 6, 100, 40
 _MEMORY, _PRIOR_RATE = 0.35, 0.7
 TOLERANCE = 5e-3
 
@@ -29,6 +29,7 @@ class Factors:
     prior_mean: Floats
     prior_precision: Floats
     noise: Floats | None = None
+    last_step: Floats | float = 0.0
     converged: bool = False
 
     @property
@@ -52,6 +53,14 @@ class Factors:
         squared[:, :-1, :-1] += self.ability_covariance
         return inputs, squared
 
+    def step(self, data: Responses, *, with_uncertainty: bool = True) -> float:
+        """Update everything once, and say how far the abilities or the prior's mean moved."""
+        ability, prior_mean = self.ability, self.prior_mean
+        self.step_columns(data, learn_prior=True)
+        self.step_rows(data)
+        self._standardise(with_uncertainty)
+        return max(np.sqrt(np.mean((self.ability - ability) ** 2)), np.abs(self.prior_mean - prior_mean).max() / 3)
+
     def step_columns(self, data: Responses, *, learn_prior: bool = False) -> None:
         force, weight, self.noise = self.pull(data)
         inputs, inputs_squared = self._inputs()
@@ -69,10 +78,14 @@ class Factors:
         blur = _summed(weight, self.term_covariance)[:, :-1]
         gradient = force @ _single(self.loadings) - np.matvec(blur, self._inputs()[0]) - self.ability
         precision = _summed(weight, _outer(self.loadings)) + blur[:, :, :-1] + np.eye(self.ability.shape[1])
-        self.ability_covariance = np.linalg.inv(precision)
-        self.ability = self.ability + _bounded(np.matvec(self.ability_covariance, gradient))
+        covariance = np.linalg.inv(precision)
+        step = _bounded(np.matvec(covariance, gradient))
+        # A model that passes or fails nearly everything overshoots to and fro; half a step lands between.
+        step[np.sum(step * self.last_step, axis=1) < 0] /= 2
+        self.ability, self.last_step = self.ability + step, step
+        self.ability_covariance = covariance + _MEMORY * (self.ability_covariance - covariance)
 
-    def standardise(self, *, with_uncertainty: bool) -> None:
+    def _standardise(self, with_uncertainty: bool) -> None:
         """Give the abilities mean 0 and unit covariance without changing any logit, which speeds EM up greatly."""
         centre = self.ability.mean(axis=0)
         centred = self.ability - centre
@@ -109,30 +122,34 @@ class Factors:
 
 def fit_factors(data: Responses, start: Floats, tolerance: float = TOLERANCE) -> Factors:
     """Fit from these abilities, until a step moves them by less than `tolerance` (root mean square)."""
-    (n_rows, size), n_columns = start.shape, data.values.shape[1]
-    terms = np.zeros((n_columns, size + 1))
-    terms[:, -1] = data.first_intercepts()
-    factors = Factors(
-        start,
-        np.zeros((n_rows, size, size)),
-        terms,
-        np.zeros((n_columns, size + 1, size + 1)),
-        terms.mean(axis=0),
-        np.linalg.inv(2 * _first_prior(size)),
-    )
+    factors = _blank(data, start)
     factors.step_columns(data)
-    for number in range(_MAX_STEPS):
-        before, prior_mean = factors.ability, factors.prior_mean
-        factors.step_columns(data, learn_prior=True)
-        factors.step_rows(data)
-        # At first every dimension is kept at full size, so that a poor start cannot fade before it finds its feet.
-        factors.standardise(with_uncertainty=number >= _WARM_UP)
-        moved = max(
-            np.sqrt(np.mean((factors.ability - before) ** 2)), np.abs(factors.prior_mean - prior_mean).max() / 3
-        )
-        if number > _WARM_UP and moved < tolerance:
-            factors.converged = True
-            break
+    # At first every dimension is kept at full size, so that a poor start cannot fade before it finds its feet.
+    for _ in range(_WARM_UP):
+        factors.step(data, with_uncertainty=False)
+    factors.step(data)
+    factors.converged = any(factors.step(data) < tolerance for _ in range(_MAX_STEPS))
+    return factors
+
+
+def extend(sample: Factors, data: Responses, columns: Indices) -> Factors:
+    """Carry the fit of a sample, which has these columns, over to all the data."""
+    shape = len(data.values), sample.ability.shape[1]
+    scored = replace(sample, ability=np.zeros(shape), ability_covariance=np.zeros((*shape, shape[1])), last_step=0.0)
+    sampled = data.take(np.arange(shape[0]), columns)
+    for _ in range(_CATCH_UP):
+        scored.step_rows(sampled)
+    factors = replace(
+        _blank(data, scored.ability),
+        ability_covariance=scored.ability_covariance,
+        prior_mean=sample.prior_mean,
+        prior_precision=sample.prior_precision,
+    )
+    factors.terms[:, :-1] = sample.prior_mean[:-1]
+    factors.terms[columns] = sample.terms
+    for _ in range(_CATCH_UP // 2):
+        factors.step_columns(data)
+    factors.converged = any(factors.step(data) < TOLERANCE for _ in range(_MAX_EXTENDING_STEPS))
     return factors
 
 
@@ -150,6 +167,19 @@ def grow(data: Responses, factors: Factors | None, tolerance: float = TOLERANCE)
         pattern = np.linalg.qr(force @ (force.T @ pattern))[0]
     leading = pattern @ np.linalg.eigh((seen := force.T @ pattern).T @ seen)[1][:, -1]
     return fit_factors(data, np.column_stack([known, leading * np.sqrt(len(known))]), tolerance)
+
+
+def _blank(data: Responses, ability: Floats) -> Factors:
+    (n_rows, size), n_columns = ability.shape, data.values.shape[1]
+    terms = np.column_stack([np.zeros((n_columns, size)), data.first_intercepts()])
+    return Factors(
+        ability,
+        np.zeros((n_rows, size, size)),
+        terms,
+        np.zeros((n_columns, size + 1, size + 1)),
+        terms.mean(axis=0),
+        np.linalg.inv(2 * _first_prior(size)),
+    )
 
 
 def _first_prior(size: int) -> Floats:

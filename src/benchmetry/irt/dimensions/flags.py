@@ -83,13 +83,17 @@ def against_purpose(
     if len(set(purpose)) < 2:
         return
     standing, reliability = (values[rows] for values in parts.standings(fit))
-    weighted = np.nan_to_num(standing * reliability)
+    weighted, directions = np.nan_to_num(standing * reliability), parts.directions[rows]
     distinct = {name.casefold() for name in thresholds.distinct_purposes}
     ordinary = np.array([name.casefold() not in distinct for name in purpose])
 
     def composite(chosen: NDArray[np.bool_]) -> Floats:
         weight = chosen @ reliability
         return chosen @ weighted / np.where(weight >= _LEAST_RELIABILITY, weight, np.nan)
+
+    def closeness(number: int, chosen: NDArray[np.bool_]) -> float:
+        direction = chosen @ directions
+        return directions[number] @ direction / max(np.linalg.norm(direction), 1e-12)
 
     capabilities = {name: composite(purpose == name) for name in sorted(set(purpose[ordinary]))}
     for number, (name, declared) in enumerate(zip(names, purpose, strict=True)):
@@ -98,9 +102,15 @@ def against_purpose(
         others = {key: values for key, values in capabilities.items() if key != declared}
         general = {_GENERAL: composite(ordinary & (purpose != declared))} if len(others) > 1 else others
         if ordinary[number]:
-            peers = composite((purpose == declared) & (np.arange(len(names)) != number))
+            peers = (purpose == declared) & (np.arange(len(names)) != number)
+            # A composite of many benchmarks outdoes one of few by noise alone, so the loadings must agree as well.
+            nearer = {
+                key: values
+                for key, values in others.items()
+                if closeness(number, purpose == key) >= closeness(number, peers) + _MARGIN
+            }
             found = _strongest(own, general, thresholds.tracking, signs=(-1,))
-            found = found or _closer_than_peers(own, others, peers, thresholds.tracking, declared)
+            found = found or _closer_than_peers(own, nearer, composite(peers), thresholds.tracking, declared)
         else:
             found = _strongest(own, others | general, thresholds.tracking, signs=(1, -1))
         if found:

@@ -64,7 +64,7 @@ def linked_benchmarks(runs: pl.DataFrame, min_models: int) -> list[list[str]]:
     return [names.filter(label == number).to_list() for number in np.unique(label[enough.diagonal()])]
 
 
-def response_layout(runs: pl.DataFrame, responses: pl.DataFrame, items: pl.DataFrame, max_cells: int) -> Layout:
+def response_layout(runs: pl.DataFrame, responses: pl.LazyFrame, items: pl.DataFrame, max_cells: int) -> Layout:
     """The responses of these joined runs, with repeated runs averaged. Past `max_cells`, a sample of the items."""
     runs = runs.with_columns(pl.col("row").rank("dense") - 1)
     harness = pl.col("harness")
@@ -76,7 +76,7 @@ def response_layout(runs: pl.DataFrame, responses: pl.DataFrame, items: pl.DataF
         warnings.append(f"To bound the work, {len(kept):,} of the {items.height:,} items were fitted.")
         items = items[kept]
     cells = (
-        responses.lazy()
+        responses.filter(pl.col("benchmark").is_in(runs["benchmark"].unique().to_list()))
         .drop_nulls("score")
         .join(items.lazy().select("benchmark", "item").with_row_index("column"), on=("benchmark", "item"))
         .join(runs.lazy().select("benchmark", "run", "row"), on=("benchmark", "run"))

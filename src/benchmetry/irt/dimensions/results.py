@@ -63,15 +63,14 @@ def analyse(layout: Layout, plan: Plan, purposes: Mapping[str, str | None], thre
     return Findings(*(frame.with_columns(fit=pl.lit(layout.name)) if frame.height else frame for frame in frames))
 
 
-def subset_scores(responses: pl.DataFrame, runs: pl.DataFrame, items: pl.DataFrame) -> pl.DataFrame:
+def subset_scores(responses: pl.LazyFrame, runs: pl.DataFrame, items: pl.DataFrame) -> pl.DataFrame:
     """Each fitted run's percent score per subset, with the 90% interval of Wilson (1927) over the items."""
     items = items.drop_nulls("subset").filter(pl.col("subset").n_unique().over("benchmark") > 1)
     share, count = pl.col("score"), pl.col("n_items")
     middle = (count * share + Z90**2 / 2) / (count + Z90**2)
     half = Z90 * (count * share * (1 - share) + Z90**2 / 4).sqrt() / (count + Z90**2)
     return (
-        responses.lazy()
-        .drop_nulls("score")
+        responses.drop_nulls("score")
         .join(items.lazy().select("benchmark", "item", "subset"), on=("benchmark", "item"))
         .group_by("benchmark", "subset", "run")
         # Whole numbers add up the same in any order.

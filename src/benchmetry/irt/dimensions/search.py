@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from benchmetry.irt.dimensions.factors import TOLERANCE, Factors, fit_factors, grow
+from benchmetry.irt.dimensions.factors import TOLERANCE, Factors, extend, fit_factors, grow
 from benchmetry.irt.dimensions.likelihoods import Pull, Responses
 from benchmetry.irt.dimensions.rotation import match, quartimin_axes, rotated_loadings
 from benchmetry.irt.overall.matrix import Floats, Indices
@@ -77,7 +77,7 @@ def solve(data: Responses, plan: Plan, strata: Indices | None = None) -> Solutio
     size, holdout = (plan.n_dimensions, _no_holdout(plan.n_dimensions)) if plan.n_dimensions else _choose(sample, limit)
 
     reference = _fit(sample, size)
-    fit = reference if whole else _fit(data, size)
+    fit = reference if whole else Rotated.of(data, extend(reference.factors, data, columns))
     partners = match(fit.standardised[columns], reference.standardised)[0]
     restart, resample = (values[partners] for values in _stability(sample, reference, plan))
 

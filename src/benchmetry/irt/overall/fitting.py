@@ -24,7 +24,7 @@ _PRIOR_SLOPE, _PRIOR_SLOPE_SD, _INTERCEPT_SD, _PRIOR_SPREAD = 1.5, 0.75, 5.0, 0.
 # On the working scale, 0.1 is five points at a score of 50.
 _PRIOR_NOISE, _LEAST_NOISE = 0.1, 0.02
 _NO_SPREAD = 1e-3
-_MAX_STEPS, _TOLERANCE = 150, 1e-3
+_MAX_STEPS, _TOLERANCE = 150, 3e-4
 
 
 @dataclass(frozen=True)
@@ -104,7 +104,7 @@ def fit_completed(measured: Fit, matrix: ScoreMatrix, estimate_weight: float) ->
     parameters = replace(measured.parameters, skill=skill)
     for _ in range(_MAX_STEPS if len(weight) else 0):
         parameters, change = _System(matrix, parameters, weights).stepped()
-        if change < 3 * _TOLERANCE:
+        if change < 10 * _TOLERANCE:
             return Fit(matrix, parameters, weights, measured.converged)
     return Fit(matrix, parameters, weights, measured.converged and not len(weight))
 
@@ -181,7 +181,7 @@ class _System:
         return ability, skill_force / self.skill_precision[:, None] + self.to_model.T @ ability
 
     def stepped(self) -> tuple[Parameters, float]:
-        """The parameters after one step that lowers the objective, and the largest change of an ability."""
+        """The parameters after one step that lowers the objective, and the root mean square change of the abilities."""
         now, weights, owner = self.parameters, self.weights, self.matrix.skill_model
         force = weights.cell * self.residual * self.gradient
         strain = self.tie * (now.skill - now.ability[owner])
@@ -202,7 +202,7 @@ class _System:
         for size in 0.5 ** np.arange(12):
             after = now.moved(step, size)
             if self._objective(after, self.matrix.cells.value - _curve(self.matrix, after)[0]) <= before:
-                return after, float(size * np.abs(step.ability).max())
+                return after, float(size * np.sqrt(np.mean(step.ability**2)))
         return now, 0.0
 
     def _objective(self, at: Parameters, residual: Floats) -> float:

@@ -37,11 +37,13 @@ def fit_overall(
     anchor_benchmark: str | None = None,
     anchor_models: Mapping[str, float] | None = None,
     estimate_weight: float = 1.0,
+    min_scores: int = _FEW_SCORES,
 ) -> Overall:
     """Fit the measured scores, and again with the estimates.
 
     `scores` and `benchmarks` are shaped like `completed_scores` and `benchmarks`. `index` has `model` and
-    `published_index`, and is only compared with the result.
+    `published_index`, and is only compared with the result. A model with under `min_scores` measured scores takes no
+    rank, because the top of a list would otherwise go to lucky single scores.
     """
     is_measured = pl.col("tier") == "measured"
     matrix = ScoreMatrix.of(scores.filter(is_measured), benchmarks)
@@ -53,13 +55,16 @@ def fit_overall(
     deviations = _anchored_deviations(measured, deviations, anchor)
 
     cells, all_cells, n_measured = matrix.cells, completed.matrix.cells, len(matrix.cells.model)
+    counts = np.bincount(cells.model)
+    ranked = counts >= min(min_scores, np.quantile(counts[matrix.model_group == 1], 0.75, method="lower"))
     abilities = _standings(
         point.ability,
         deviations.ability,
         with_estimates.ability,
         matrix.model_group,
         np.zeros(len(matrix.models), int),
-        np.bincount(cells.model),
+        ranked,
+        counts,
         np.bincount(all_cells.model),
     )
     same_skill = np.empty(matrix.skills.height, np.intp)
@@ -70,12 +75,14 @@ def fit_overall(
         with_estimates.skill[same_skill],
         matrix.model_group[matrix.skill_model],
         matrix.skills["capability"].rank("dense").fill_null(0).to_numpy(),
+        ranked[matrix.skill_model],
         np.bincount(cells.skill),
         np.bincount(all_cells.skill)[same_skill],
     )
-    abilities = abilities.with_columns(model=matrix.models, caution=_caution(_FEW_SCORES, "score"))
+    abilities = abilities.with_columns(model=matrix.models, caution=_caution(min_scores, "score"))
+    thin = pl.when(pl.col("rank").is_null()).then(pl.lit("The model has too few measured scores for a rank."))
     capabilities = capabilities.with_columns(
-        matrix.skills["capability"], model=matrix.models.gather(matrix.skill_model), caution=_caution(2, "score")
+        matrix.skills["capability"], model=matrix.models.gather(matrix.skill_model), caution=_caution(2, "score", thin)
     )
     fits = [
         _describe(measured, anchor) | _agreement(abilities, "ability", index) | {"fit": "measured"},
@@ -119,6 +126,7 @@ def _standings(
     completed: Floats,
     group: Indices,
     league: Indices,
+    ranked: NDArray[np.bool_],
     n_measured: Indices,
     n_scores: Indices,
 ) -> pl.DataFrame:
@@ -127,8 +135,9 @@ def _standings(
     ranks = np.full((6, len(ability)), np.nan)
     for number in np.unique(league[group == 1]):
         rows = np.flatnonzero((league == number) & (group == 1))
-        ranks[:3, rows] = _rank_range(ability[rows], deviations[rows])
-        ranks[3:, rows] = _rank_range(completed[rows], deviations[rows])
+        ranks[:3, rows] = _rank_range(ability[rows], deviations[rows], ranked[rows])
+        ranks[3:, rows] = _rank_range(completed[rows], deviations[rows], ranked[rows])
+    ranks[0, ~ranked] = ranks[3, ~ranked] = np.nan
     return pl.DataFrame(
         {
             "rank": ranks[0],
@@ -151,13 +160,13 @@ def _standings(
     ).with_columns(pl.col("^.*rank.*$").cast(pl.Int64))
 
 
-def _rank_range(ability: Floats, deviations: Floats) -> NDArray[np.intp]:
-    """The rank, on which equal abilities tie, and the 5th and 95th percentile of the rank over the draws."""
+def _rank_range(ability: Floats, deviations: Floats, ranked: NDArray[np.bool_]) -> NDArray[np.intp]:
+    """Each model's place among the `ranked` ones, and its 5th and 95th percentile over the draws. Equals tie."""
     falling = -np.round(ability, 9)
-    rank = np.searchsorted(np.sort(falling), falling) + 1
-    order = np.argsort(falling - deviations.T, axis=1)
-    drawn = np.empty(order.shape, np.int32)
-    np.put_along_axis(drawn, order, np.arange(1, len(ability) + 1), axis=1)
+    rank = np.searchsorted(np.sort(falling[ranked]), falling) + 1
+    order = np.argsort(np.ascontiguousarray((falling[:, None] - deviations).T), axis=1)
+    counts, drawn = ranked[order], np.empty(order.shape, np.int32)
+    np.put_along_axis(drawn, order, np.cumsum(counts, axis=1, dtype=np.int32) - counts + 1, axis=1)
     drawn = np.sort(np.ascontiguousarray(drawn.T), axis=1)
     tail = drawn.shape[1] // 20
     return np.array([rank, np.minimum(drawn[:, tail], rank), np.maximum(drawn[:, -tail - 1], rank)])
@@ -229,11 +238,5 @@ def _agreement(abilities: pl.DataFrame, column: str, index: pl.DataFrame | None)
     both = both.sort("model")
     if both.height < _FEW_MODELS or min(both[column].n_unique(), both["published_index"].n_unique()) < 2:
         return {"index_n_models": both.height}
-    from scipy.stats import kendalltau, spearmanr  # slow to import, and most projects have no index
-
-    pair = both[column].to_numpy(), both["published_index"].to_numpy()
-    return {
-        "index_n_models": both.height,
-        "index_spearman": float(spearmanr(*pair).statistic),
-        "index_kendall": float(kendalltau(*pair).statistic),
-    }
+    correlation = both.select(pl.corr(column, "published_index", method="spearman").clip(-1, 1)).item()
+    return {"index_n_models": both.height, "index_spearman": correlation}

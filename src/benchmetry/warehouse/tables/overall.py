@@ -13,8 +13,10 @@ _GROUP = Column(
 )
 _CAUTION = Column("caution", "VARCHAR", "Why this row needs care; NULL if there is no special reason.")
 _STANDING = (
-    Column("rank", "BIGINT", "Place by `ability`, 1 being best; NULL outside the main group.", between=(1, None)),
-    Column("rank_lo", "BIGINT", "The best place in its 90% rank range."),
+    Column(
+        "rank", "BIGINT", "Place by `ability`, 1 being best; NULL with too few scores, or unlinked.", between=(1, None)
+    ),
+    Column("rank_lo", "BIGINT", "The best place in its 90% range among the ranked models; NULL if unlinked."),
     Column("rank_hi", "BIGINT", "The worst place in its 90% rank range."),
     Column("ability", "DOUBLE", "From measured scores alone, on the scale given in `overall_fit`.", required=True),
     Column("lo", "DOUBLE", "The lower end of its 90% interval.", required=True),
@@ -113,7 +115,6 @@ OVERALL_FIT = Table(
         Column("converged", "BOOLEAN", "The fit settled within its limit of steps.", required=True),
         Column("index_n_models", "BIGINT", "Ranked models that have a `published_index`, such as Epoch's."),
         Column("index_spearman", "DOUBLE", "Spearman's rank correlation with that index.", between=(-1, 1)),
-        Column("index_kendall", "DOUBLE", "Kendall's tau-b with that index.", between=(-1, 1)),
     ),
     key=("fit",),
 )

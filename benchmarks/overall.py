@@ -1,0 +1,152 @@
+"""The ability scale on real data: agreement with Epoch's index, stability between versions, intervals and speed."""
+
+import sys
+import time
+from datetime import date
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from measure import DATA, measure, print_table
+from scipy.special import expit
+
+from benchmetry.calibration import complete
+from benchmetry.irt.overall.results import fit_overall
+from benchmetry.sources.public import PUBLIC_SOURCES
+from benchmetry.sources.reading import Document
+
+sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
+from support.catalogue import catalogue, public_tables
+
+ANCHOR = "gpqa_diamond"
+MEASURED = {"tier": pl.lit("measured"), "lo": None, "hi": None}
+
+
+def abilities(scores, benchmarks):
+    return fit_overall(scores.with_columns(**MEASURED), benchmarks, anchor_benchmark=ANCHOR).abilities
+
+
+def epoch_export(folder):
+    source = PUBLIC_SOURCES["epoch"]
+    reading = source.read(Document(source.file, DATA / folder / "epoch" / source.file))
+    return catalogue(
+        **{table.name: reading.rows(table).with_columns(source=pl.lit("epoch")) for table in reading.tables}
+    )
+
+
+def agreement(tables):
+    """The peer is the usual shortcut: a model's mean standard score over the benchmarks that it took."""
+    scores, benchmarks, models = tables["scores"], tables["benchmarks"], tables["models"]
+    cells = complete(scores.select("model", "benchmark", "score", "unit"), models=models, benchmarks=benchmarks).cells
+    score = pl.when("higher_is_better").then("score").otherwise(-pl.col("score"))
+    shortcut = (
+        scores.join(benchmarks, on="benchmark")
+        .with_columns(mean_standard_score=((score - score.mean()) / score.std()).over("benchmark"))
+        .group_by("model")
+        .agg(pl.col("mean_standard_score").mean())
+    )
+    both = fit_overall(cells, benchmarks, anchor_benchmark=ANCHOR).abilities.join(shortcut, on="model")
+    both = both.join(models, on="model").drop_nulls("published_index")
+    methods = ("ability", "completed_ability", "mean_standard_score")
+    print_table(
+        [
+            {"Spearman with Epoch's index": name, "models": part.height}
+            | part.select(pl.corr(method, "published_index", method="spearman") for method in methods).row(
+                0, named=True
+            )
+            for name, part in (("all", both), ("ranked", both.drop_nulls("rank")))
+        ]
+    )
+
+
+def drift(name, before, after):
+    """The peer is the usual scale, with mean 0 and standard deviation 1 over each version's models."""
+    standard = (pl.col("ability") - pl.col("ability").mean()) / pl.col("ability").std()
+    old, new = (fit.with_columns(standard=standard) for fit in (before, after))
+    both = old.drop_nulls("rank").join(new, on="model")
+    return {
+        "versions": name,
+        "models": f"{old.height} to {new.height}",
+        "median move, anchored": (both["ability_right"] - both["ability"]).abs().median(),
+        "standardised, in the same unit": (both["standard_right"] - both["standard"]).abs().median()
+        * old["ability"].std(),
+        "inside the old interval": both["ability_right"].is_between(both["lo"], both["hi"]).mean(),
+    }
+
+
+def versions():
+    first, later = epoch_export("mirror"), epoch_export("later")
+    old = later["scores"].join(later["models"].filter(pl.col("released") < date(2025, 1, 1)), on="model", how="semi")
+    newest = abilities(later["scores"], later["benchmarks"])
+    print_table(
+        [
+            drift("two Epoch exports", abilities(first["scores"], first["benchmarks"]), newest),
+            drift("models before 2025, then all", abilities(old, later["benchmarks"]), newest),
+        ]
+    )
+
+
+def intervals(tables):
+    """Split well-measured models' scores in two. Honest 90% intervals make the parts agree nine times in ten."""
+    scores, rows = tables["scores"].sort("model", "benchmark"), []
+    rich = scores.filter(pl.len().over("model") >= 12)["model"].unique().sort()
+    for kept in (1, 3, 6):
+        pairs = []
+        for fold in range(3):
+            split = pl.col("model").is_in(rich[fold::3].to_list())
+            apart = split & (pl.int_range(pl.len()).over("model") < kept)
+            shuffled = scores.sample(fraction=1, shuffle=True, seed=kept)
+            twins = shuffled.with_columns(model=pl.when(apart).then(pl.col("model") + " apart").otherwise("model"))
+            fit = abilities(twins, tables["benchmarks"]).with_columns(half=pl.col("hi") - pl.col("ability"))
+            pairs.append(fit.with_columns(pl.col("model") + " apart").join(fit, on="model"))
+        both = pl.concat(pairs)
+        agree = (both["ability"] - both["ability_right"]) ** 2 <= both["half"] ** 2 + both["half_right"] ** 2
+        rows.append(
+            {"scores set apart": kept, "models": both.height, "agree": agree.mean()}
+            | {"median interval width": 2 * both["half_right"].median()}
+        )
+    print_table(rows)
+
+
+def simulated_fit(n_models, n_benchmarks):
+    """Seconds for a simulated matrix with eight measured scores a model, and estimates in every other cell."""
+    random = np.random.default_rng(0)
+    row, column = np.divmod(np.arange(n_models * n_benchmarks), n_benchmarks)
+    logits = 1.5 * (random.normal(size=n_models)[row] - random.normal(size=n_benchmarks)[column])
+    cells = pl.DataFrame({"model": row, "benchmark": column}).cast(pl.String)
+    cells = cells.with_columns(score=100 * expit(logits + random.normal(0, 0.4, len(row)))).with_columns(
+        lo=pl.col("score") - 8,
+        hi=pl.col("score") + 8,
+        tier=pl.when(pl.Series(random.random(len(row)) < 8 / n_benchmarks))
+        .then(pl.lit("measured"))
+        .otherwise(pl.lit("low")),
+    )
+    benchmarks = cells.head(n_benchmarks).select(
+        "benchmark",
+        capability=pl.col("benchmark").str.tail(1),
+        unit=pl.lit("percent"),
+        higher_is_better=True,
+        chance=None,
+    )
+    start = time.process_time()
+    fit_overall(cells, benchmarks)
+    return time.process_time() - start
+
+
+def speed():
+    runs = {size: measure(simulated_fit, *size) for size in ((800, 170), (2_500, 540))}
+    print_table(
+        [
+            {"matrix": "{:,} x {}".format(*size), "CPU seconds": run.value, "peak MB": run.peak_mb}
+            for size, run in runs.items()
+        ]
+    )
+
+
+if __name__ == "__main__":
+    speed()
+    if DATA.is_dir():
+        public = catalogue(**public_tables())
+        for part in (lambda: agreement(public), versions, lambda: intervals(public)):
+            print()
+            part()
