@@ -1,3 +1,4 @@
+-- DuckDB 1.4 must be able to run all of this, so use only the functions that it has.
 CREATE MACRO version_as_of(day) AS (
     SELECT version FROM main.versions WHERE as_of <= day::DATE ORDER BY as_of DESC, version DESC LIMIT 1
 );
@@ -10,18 +11,18 @@ COMMENT ON MACRO TABLE table_as_of IS 'table_as_of(name, day): any table as it s
 CREATE VIEW leaderboard AS
 SELECT rank, rank_lo, rank_hi, model, ability, lo, hi, n_measured, caution
 FROM main.overall_abilities
-ORDER BY rank NULLS LAST, model;
+ORDER BY rank NULLS LAST, ability DESC, model;
 COMMENT ON VIEW leaderboard IS 'Models by overall ability, from measured scores alone.';
 
 CREATE VIEW leaderboard_with_estimates AS
 SELECT completed_rank AS rank, completed_rank_lo AS rank_lo, completed_rank_hi AS rank_hi, model,
     completed_ability AS ability, completed_lo AS lo, completed_hi AS hi, n_measured, n_estimated, caution
 FROM main.overall_abilities
-ORDER BY completed_rank NULLS LAST, model;
+ORDER BY completed_rank NULLS LAST, ability DESC, model;
 COMMENT ON VIEW leaderboard_with_estimates IS 'Models by overall ability, from measured and estimated scores.';
 
 CREATE MACRO benchmark_leaderboard(benchmark_name, estimates := false) AS TABLE
-SELECT rank() OVER (ORDER BY if(b.higher_is_better, -c.score, c.score)) AS rank, c.model, c.score, c.lo, c.hi, c.tier
+SELECT rank() OVER (ORDER BY CASE WHEN b.higher_is_better THEN -c.score ELSE c.score END) AS rank, c.model, c.score, c.lo, c.hi, c.tier
 FROM main.completed_scores AS c JOIN main.benchmarks AS b USING (benchmark)
 WHERE c.benchmark = benchmark_name AND (estimates OR c.tier = 'measured')
 ORDER BY rank, c.model;
@@ -30,7 +31,7 @@ COMMENT ON MACRO TABLE benchmark_leaderboard IS
 
 CREATE MACRO model_profile(model_name) AS TABLE
 SELECT c.benchmark, b.capability, c.score, c.lo, c.hi, c.tier,
-    count(*) FILTER (if(b.higher_is_better, s.score > c.score, s.score < c.score)) AS n_better,
+    count(*) FILTER (CASE WHEN b.higher_is_better THEN s.score > c.score ELSE s.score < c.score END) AS n_better,
     count(*) AS n_measured
 FROM main.completed_scores AS c JOIN main.benchmarks AS b USING (benchmark) JOIN main.scores AS s USING (benchmark)
 WHERE c.model = model_name

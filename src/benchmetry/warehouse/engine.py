@@ -19,7 +19,8 @@ def connect(
 
 
 def fetch(connection: duckdb.DuckDBPyConnection, sql: str, parameters: object = None) -> pl.DataFrame:
-    return pl.DataFrame(connection.execute(sql, parameters).to_arrow_table())
+    rows = connection.sql(sql, params=parameters)
+    return pl.DataFrame() if rows is None else rows.pl()
 
 
 def run_sql(name: str, frames: Mapping[str, pl.DataFrame], **parameters: object) -> pl.DataFrame:
