@@ -126,7 +126,9 @@ def _top(audit: Audit) -> Finding:
         return _ONE_RUN
     tied = card["n_tied_with_leader"]
     first = f"cannot be told from {counted(tied, 'other run')}" if tied else "is significantly ahead of every other run"
-    levels = f"The best {card['n_top']} fall into {counted(card['n_top_levels'], 'distinguishable level')}"
+    levels = f"The best {card['n_top']} fall into {card['n_top_levels']} levels that can be told apart"
+    if card["n_top_levels"] == 1:
+        levels = f"No two of the best {card['n_top']} differ significantly"
     return _lead_if(tied), f"The leader, {card['leader']}, {first}. {levels}."
 
 
@@ -225,7 +227,7 @@ def _lineage(audit: Audit) -> Finding:
     pairs = [f"{run} and {other} ({r:.2f})" for r, run, other in audit.related_pairs.rows()]
     if not pairs:
         return INFO, "No pair of runs answers unusually alike."
-    return LEAD, f"These answer alike beyond their ability, and may share a model or scaffold: {_some(pairs)}."
+    return LEAD, f"These answer alike beyond ability, and may share a model, scaffold or skill: {_some(pairs)}."
 
 
 def _cost(audit: Audit) -> Finding:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
+from scipy.optimize import brentq
 from scipy.special import expit, logit, ndtr
 
 from benchmetry.audit.evidence import SURE, Array, Evidence, blocks, codes, logit_slope, one_each, ratio
@@ -86,7 +87,7 @@ def leak_test(
 
     The statistic is sum (y - P) over the suspect items, with P at the ability from the clean items. Its saddlepoint
     tail includes the error of that ability. `peers` are more rows of responses, from models that mostly did not see
-    the set. Eight or more of them recalibrate the set's difficulty by their median, and show how far an innocent
+    the set. Eight or more of them recalibrate the set's difficulty, and show how far an innocent
     model strays. Without peers, the item parameters are taken as exact.
     """
     check_rate(fdr)
@@ -103,7 +104,7 @@ def leak_test(
     if peers is not None:
         same = peers is responses
         others = tested if same else _Sitting.of(_checked(peers, items, "peers")[:, columns], items[columns], len(own))
-        shift = others.median_advantage()
+        shift = others.common_advantage()
     z, expected = tested.excess(shift)
     if others is not None:
         z = np.minimum(z, among_peers(z, z if others is tested else others.excess(shift)[0]))
@@ -154,19 +155,20 @@ class _Sitting:
         seen = self.evidence.seen
         return seen[:, : self.n_own].any(axis=1) & (seen[:, self.n_own :].sum(axis=1) >= MIN_CLEAN_ITEMS)
 
-    def median_advantage(self) -> float:
-        """The shift in the set's logits at which half of these models do better than expected."""
+    def common_advantage(self) -> float:
+        """The shift in the set's logits that fits most of these models: Huber's estimate, held weakly to 0."""
         if self.testable.sum() < MIN_PEERS:
             return 0.0
         own = (self.testable, slice(self.n_own))
         logits, credit, seen = logit(self.evidence.expected[own]), self.evidence.credit[own], self.evidence.seen[own]
-        # Where most models can solve nothing, the median would sink without end; so it only ever makes the set easier.
-        low, high = 0.0, 6.0
-        for _ in range(20):
-            middle = (low + high) / 2
-            too_hard = np.median((credit - seen * expit(logits + middle)).sum(axis=1)) > 0
-            low, high = (middle, high) if too_hard else (low, middle)
-        return low
+
+        def imbalance(shift: float) -> float:
+            p = expit(logits + shift)
+            z = (credit - seen * p).sum(axis=1) / np.sqrt((seen * p * (1 - p)).sum(axis=1) + 1)
+            return float(np.clip(z, -1, 1).sum() - shift / 4)
+
+        reach = 4 * len(credit) + 1
+        return float(brentq(imbalance, -reach, reach, xtol=1e-6))
 
     def excess(self, shift: float) -> tuple[Array, Array]:
         """Each model's z, and its expected mean credit on the set."""

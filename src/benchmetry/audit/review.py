@@ -105,7 +105,7 @@ def _reasons() -> pl.Expr:
     def percent(name: str) -> pl.Expr:
         return (100 * pl.col(name)).round().cast(pl.Int64)
 
-    explained = pl.col("reversed") | pl.col("never_solved") | pl.col("other_answer").is_not_null()
+    explained = pl.any_horizontal("reversed", "never_solved", "low_signal", pl.col("other_answer").is_not_null())
     reasons = pl.concat_str(
         pl.when("reversed").then(pl.lit("reversed: stronger models do worse")),
         pl.format('strong models agree on another answer, "{}"', "other_answer"),

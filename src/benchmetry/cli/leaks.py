@@ -67,7 +67,10 @@ def assign(
             sets = fingerprinting.draw_sets(items, warehouse.version, recipients, anchor_size, size, seed)
         fingerprinting.store_sets(project, benchmark, sets, replace=replace, extends=add)
         _say_trust(warehouse.query(_TRUST, [benchmark]).rows(), output_format)
-    show(fingerprinting.describe(sets), output_format)
+    described = fingerprinting.describe(sets)
+    show(described, output_format)
+    for name in described.filter(described["score_at_ability_1"] > 80).drop_nulls("recipient")["recipient"]:
+        say(f"Caution: the set of {name} is easy for an able model, so a leak would barely show.", output_format)
     say(
         f"Stored in {project / SETS_FILE}, from version {sets.version}. Keep that file secret, and back it up.",
         output_format,

@@ -38,7 +38,7 @@ def read_exposed(path: Path) -> pl.DataFrame:
     since = parse_dates(rows["since"], path.name, place="column since")
     if (odd := rows.filter(pl.col("since").is_not_null() & since.is_null())).height:
         raise InputError(path.name, f"{odd['since'][0]!r} is not a date such as 2025-01-31", f"line {odd['row'][0]}")
-    return rows.with_columns(pl.col("set").fill_null("exposed"), since=since).rename({"set": "item_set"})
+    return rows.with_columns(pl.col("set").fill_null(EXPOSED_FILE), since=since).rename({"set": "item_set"})
 
 
 def _read(path: Path, required: Sequence[str], optional: Sequence[str]) -> pl.DataFrame:

@@ -36,7 +36,7 @@ _USABLE_ITEMS = """
     ORDER BY item
 """
 _PEER_RESPONSES = """
-    SELECT run, item, score FROM responses JOIN runs USING (benchmark, run)
+    SELECT run, item, responses.score FROM responses JOIN runs USING (benchmark, run)
     WHERE benchmark = ? AND in_fit AND item IN (SELECT unnest(?))
 """
 
