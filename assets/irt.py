@@ -47,14 +47,17 @@ def fit_items(inputs: Inputs) -> Outputs:
     cells: Any = ... if rows.all() and columns.all() else np.ix_(rows, columns)
     scores, trials = bank.scores[cells], None if bank.trials is None else bank.trials[cells]
     choice = _choice(inputs, scores, trials)
-    options: dict[str, Any] = {"trials": trials, "guessing": choice.guessing}
-    fit = irt.fit(scores, choice.model, normal_ability=settings.normal_ability, **options)
+    options: dict[str, Any] = {"trials": trials, "normal_ability": settings.normal_ability}
+    fit = irt.fit(scores, choice.model, guessing=choice.guessing, **options)
+    if not fit.converged and choice.model != "2pl" and _asked(inputs) == "auto":
+        reason = f"The {choice.model.upper()} predicts held-out responses better than the 2PL, but did not converge."
+        choice, fit = irt.Choice("2pl", None, choice.log_loss, reason), irt.fit(scores, "2pl", **options)
     trust = irt.assess(fit, scores, trials=trials)
     if not fit.converged:
         inputs.note("The IRT fit did not converge; see `irt_fits`.")
     summary |= _summary(choice, fit, trust)
     if settings.mcmc_check:
-        samples, ratios = check_errors(scores, choice.model, **options)
+        samples, ratios = check_errors(scores, choice.model, trials=trials, guessing=choice.guessing)
         summary |= {"mcmc_r_hat": samples.worst_r_hat, "mcmc_effective_draws": samples.least_effective_draws}
         summary |= {"ability_se_ratio": ratios["ability"], "slope_se_ratio": ratios["discrimination"]}
 
@@ -68,6 +71,10 @@ def fit_items(inputs: Inputs) -> Outputs:
     }
 
 
+def _asked(inputs: Inputs) -> str:
+    return inputs.settings.models.get(inputs.benchmark, inputs.settings.model)
+
+
 def _choice(inputs: Inputs, scores: Array, trials: Array | None) -> irt.Choice:
     """The held-out comparison is published even when a setting overrules it."""
     percent = inputs[BENCHMARKS]["chance"].drop_nulls()
@@ -76,7 +83,7 @@ def _choice(inputs: Inputs, scores: Array, trials: Array | None) -> irt.Choice:
         choice = irt.choose_model(scores, trials=trials, chance=chance)
     except TooLittleData as reason:
         choice = irt.Choice("2pl", None, {}, f"The 2PL is the default. {reason}")
-    asked = inputs.settings.models.get(inputs.benchmark, inputs.settings.model)
+    asked = _asked(inputs)
     if asked == "auto":
         return choice
     guessing = chance if asked == "3pl" and inputs.settings.guessing == "chance" else None

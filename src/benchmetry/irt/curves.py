@@ -1,4 +1,10 @@
-"""Item curves at the grid's nodes, and the sums over them that the two steps of EM need."""
+"""Item curves at the grid's nodes, and the sums over them that the two steps of EM need.
+
+Arrays are nodes x items. `parameters` has a row each for slope, intercept and, if it is estimated, the floor's logit.
+An item's posterior is described by `shift`, its mean less its mode, and by `covariance`.
+"""
+
+from functools import cached_property
 
 import numpy as np
 
@@ -10,99 +16,161 @@ LOGIT_LIMIT = 25
 
 
 class Curves:
-    """Nodes x items arrays for p = c + (1 - c) s, where s = 1 / (1 + exp(-(slope x ability + intercept))).
+    """p = 1 / (1 + exp(-x)), where x = slope x ability + intercept."""
 
-    `parameters` has a row each for slope, intercept and, if it is estimated, the logit of c. `floor` is c, or None.
-    """
-
-    def __init__(self, nodes: Array, parameters: Array, floor: Array | None) -> None:
-        self.parameters, self.floor = parameters, floor
+    def __init__(self, nodes: Array, parameters: Array) -> None:
+        self.parameters = parameters
         self.powers = np.vander(nodes, 4).astype(parameters.dtype)
         self.line, self.square = self.powers[:, 2:].copy(), self.powers[:, 1:].copy()
         odds = self.line @ parameters[:2]
         np.exp(np.clip(odds, -LOGIT_LIMIT, LOGIT_LIMIT, out=odds), out=odds)
-        if floor is not None:
-            # The share of successes that are not guesses, which is also d logit(p) / d logit(s).
-            self.earned = odds / (odds + floor)
-            self.s = odds / (1 + odds)
-            odds = (odds + floor) / (1 - floor)
-            self.logit = np.log(odds)
         self.q = odds + 1
         np.reciprocal(self.q, out=self.q)
         self.p = np.multiply(odds, self.q, out=odds)
-        self.weight = self.p * self.q
-        if floor is not None:
-            self.weight *= self.earned**2
 
-    def logit_variance(self, covariance: Array) -> Array:
-        """The variance of slope x ability + intercept."""
+    @staticmethod
+    def at(nodes: Array, parameters: Array, floor: Array | None) -> "Curves":
+        return Curves(nodes, parameters) if floor is None else FlooredCurves(nodes, parameters, floor)
+
+    @cached_property
+    def weight(self) -> Array:
+        """One response's information about x."""
+        return self.p * self.q
+
+    def x_variance(self, covariance: Array) -> Array:
         return self.square @ _coefficients(covariance)
 
+    def leverage(self, covariance: Array) -> Array:
+        """The share of one response that goes into fitting its own item."""
+        return self.weight * self.x_variance(covariance)
+
+    def score_factors(self, node: int) -> list[Array]:
+        """What multiplies a residual to give the gradient, for each parameter."""
+        return list(self.line[node])
+
     def log_likelihood(self, data: Responses, shift: Array | None = None, covariance: Array | None = None) -> Array:
-        """Models x nodes. Given the items' posterior (mean less mode, and covariance), its second-order expectation.
+        """Models x nodes. Given the items' posterior, its expectation to second order.
 
         Without that, each model would be judged by curves bent towards its own answers, which stretches the scale.
         """
-        if shift is None or covariance is None:
-            shift, covariance = np.zeros_like(self.parameters[:2]), np.zeros((2, 2, 1), self.p.dtype)
-            covariance = np.broadcast_to(covariance, (2, *shift.shape))
         cost = np.log(self.q)
-        if self.floor is not None:
-            half_variance = self.logit_variance(covariance) / 2
-            moved = self.earned * (self.line @ shift + (1 - self.earned) * half_variance)
-            cost -= half_variance * self.weight + moved * self.p
-            return (data.credit @ (self.logit + moved).T).astype(float) + data.over_items(cost)
         if (self.line[[0, -1]] @ self.parameters[:2]).max(initial=0) > LOGIT_LIMIT:
             cost -= np.maximum(self.line @ self.parameters[:2] - LOGIT_LIMIT, 0)
-        # Without guessing, a model's answers enter only through its slope-weighted score.
-        gain = np.outer(data.credit @ (self.parameters[0] + shift[0]), self.line[:, 0].astype(float))
-        if data.attempts is not None:
-            cost -= self.logit_variance(covariance / 2) * self.weight
-            cost -= (self.line @ shift) * self.p
-            return gain + data.over_items(cost)
-        blur = (self.square * (self.weight @ _coefficients(covariance).T)).sum(axis=1) / 2
-        return gain + data.over_items(cost) - blur - (self.line * (self.p @ shift.T)).sum(axis=1)
-
-    def total(self, basis: Array, attempts: Array, values: Array) -> Array:
-        """The sum over nodes of basis x attempts x values. `attempts` is per node, or nodes x items."""
-        return (basis.T * attempts) @ values if attempts.ndim == 1 else basis.T @ (attempts * values)
+        # A model's answers enter only through its slope-weighted score.
+        slope = self.parameters[0] if shift is None else self.parameters[0] + shift[0]
+        gain = np.outer(data.credit @ slope, self.line[:, 0].astype(float))
+        if shift is not None and covariance is not None:
+            if data.attempts is None:
+                gain -= (self.square * (self.weight @ _coefficients(covariance).T)).sum(axis=1) / 2
+                gain -= (self.line * (self.p @ shift.T)).sum(axis=1)
+            else:
+                cost -= self.leverage(covariance / 2)
+                cost -= (self.line @ shift) * self.p
+        return gain + data.over_items(cost)
 
     def score_and_information(self, data: Responses, at_node: Array, attempts: Array) -> tuple[Array, Array]:
-        """Each item's gradient and Fisher information, given each model's weight at each node."""
-        size, n_items = self.parameters.shape
-        information = np.empty((size, size, n_items), self.parameters.dtype)
-        second, first, zeroth = self.total(self.square, attempts, self.weight)
+        """Each item's gradient and Fisher information, given each model's weight at each node.
+
+        `attempts` is the expected number at each node: one number per node, or nodes x items.
+        """
+        earned = np.stack([(at_node @ self.line[:, 0]) @ data.credit, data.item_credit], dtype=self.p.dtype)
+        return earned - _total(self.line, attempts, self.p), self._information(attempts)
+
+    def _information(self, attempts: Array) -> Array:
+        information = np.empty((len(self.parameters), *self.parameters.shape), self.parameters.dtype)
+        second, first, zeroth = _total(self.square, attempts, self.weight)
         # Spline weights can be negative, so a flat curve's information may come out a hair below zero.
         information[0, 0], information[1, 1] = np.maximum(second, 0), np.maximum(zeroth, 0)
         limit = np.sqrt(information[0, 0] * information[1, 1])
         information[0, 1] = information[1, 0] = np.clip(first, -limit, limit)
-        if self.floor is None:
-            earned = np.stack([(at_node @ self.line[:, 0]) @ data.credit, data.item_credit], dtype=self.p.dtype)
-            return earned - self.total(self.line, attempts, self.p), information
-        attempts = attempts.reshape(len(self.p), -1)
-        residual = at_node.T @ data.credit - attempts * self.p
-        score = self.line.T @ (residual * self.earned)
-        if size == 2:
-            return score, information
-        guessed = self.floor / self.p
-        shared = attempts * self.q * self.floor
-        information[:2, 2] = information[2, :2] = self.line.T @ (shared * self.earned)
-        information[2, 2] = np.maximum((shared * guessed).sum(axis=0), 0)
-        return np.vstack([score, (residual * guessed).sum(axis=0)]), information
+        return information
 
     def mean_less_mode(self, attempts: Array, covariance: Array) -> Array:
-        """The skew of each item's posterior, from the third derivative (Tierney and Kadane, 1986)."""
-        bend = self.p - self.q
-        if self.floor is not None:
-            bend = 3 * (2 * self.s - 1) - 2 * self.earned * bend
-        bend *= self.weight
-        moments = self.total(self.powers, attempts, bend)
-        pull = covariance[0, 0] * moments[:2] + 2 * covariance[0, 1] * moments[1:3] + covariance[1, 1] * moments[2:]
+        """The skew of each item's posterior, from the third derivatives (Lindley, 1980)."""
+        pull = self._third_derivatives(attempts, covariance)
         shift = blocks.apply(covariance, pull) / 2
         # The expansion overshoots on very skewed posteriors, whose mean is still within about one deviation.
         return shift / np.sqrt(1 + np.maximum((shift * pull).sum(axis=0) / 2, 0))
 
+    def _third_derivatives(self, attempts: Array, covariance: Array) -> Array:
+        """Of the log likelihood, contracted with the covariance."""
+        bend = self.p - self.q
+        bend *= self.weight
+        moments = _total(self.powers, attempts, bend)
+        return covariance[0, 0] * moments[:2] + 2 * covariance[0, 1] * moments[1:3] + covariance[1, 1] * moments[2:]
+
+
+class FlooredCurves(Curves):
+    """p = c + (1 - c) / (1 + exp(-x)). `by_x` and `by_floor` are the derivatives of logit(p) by x and by logit(c)."""
+
+    def __init__(self, nodes: Array, parameters: Array, floor: Array) -> None:
+        super().__init__(nodes, parameters)
+        unguessed = self.p
+        self.floor, self.p, self.q = floor, floor + (1 - floor) * unguessed, (1 - floor) * self.q
+        self.by_x, self.by_floor = unguessed / self.p, floor / self.p
+        self.estimated = len(parameters) == 3
+
+    @cached_property
+    def weight(self) -> Array:
+        return self.p * self.q * self.by_x**2
+
+    def _expansion(self, covariance: Array) -> tuple[Array, Array, Array]:
+        """The variance of logit(p), its second derivatives contracted with the covariance, and both at once."""
+        u, k, vxx = self.by_x, self.by_floor, self.x_variance(covariance)
+        uu = u * (1 - u)
+        if not self.estimated:
+            reach = vxx * u
+            return reach * u, uu * vxx, (uu * reach)[None]
+        vxc, vcc = self.line @ covariance[:2, 2], covariance[2, 2]
+        uk, kk = -u * k * self.q, k * (1 - self.floor - k * self.q)
+        with_x, with_floor = vxx * u + vxc * k, vxc * u + vcc * k
+        both = np.stack([uu * with_x + uk * with_floor, uk * with_x + kk * with_floor])
+        return u * with_x + k * with_floor, uu * vxx + 2 * uk * vxc + kk * vcc, both
+
+    def leverage(self, covariance: Array) -> Array:
+        return self.p * self.q * self._expansion(covariance)[0]
+
+    def score_factors(self, node: int) -> list[Array]:
+        return [self.by_x[node] * self.line[node, 0], self.by_x[node], self.by_floor[node]][: len(self.parameters)]
+
+    def log_likelihood(self, data: Responses, shift: Array | None = None, covariance: Array | None = None) -> Array:
+        gain, cost = np.log(self.p / self.q), np.log(self.q)
+        if shift is not None and covariance is not None:
+            variance, bend, _ = self._expansion(covariance)
+            moved = self.by_x * (self.line @ shift[:2]) + bend / 2
+            if self.estimated:
+                moved += self.by_floor * shift[2]
+            gain += moved
+            cost -= self.p * (moved + self.q * variance / 2)
+        return (data.credit @ gain.T).astype(float) + data.over_items(cost)
+
+    def score_and_information(self, data: Responses, at_node: Array, attempts: Array) -> tuple[Array, Array]:
+        information = self._information(attempts)
+        attempts = attempts.reshape(len(self.p), -1)
+        residual = at_node.T @ data.credit - attempts * self.p
+        score = self.line.T @ (residual * self.by_x)
+        if not self.estimated:
+            return score, information
+        shared = attempts * self.q * self.floor
+        information[:2, 2] = information[2, :2] = self.line.T @ (shared * self.by_x)
+        information[2, 2] = np.maximum((shared * self.by_floor).sum(axis=0), 0)
+        return np.vstack([score, (residual * self.by_floor).sum(axis=0)]), information
+
+    def _third_derivatives(self, attempts: Array, covariance: Array) -> Array:
+        variance, bend, both = self._expansion(covariance)
+        scale = -attempts.reshape(len(self.p), -1) * self.p * self.q
+        common = (self.q - self.p) * variance + bend
+        pull = self.line.T @ (scale * (common * self.by_x + 2 * both[0]))
+        if not self.estimated:
+            return pull
+        return np.vstack([pull, (scale * (common * self.by_floor + 2 * both[1])).sum(axis=0)])
+
+
+def _total(basis: Array, attempts: Array, values: Array) -> Array:
+    """The sum over nodes of basis x attempts x values."""
+    return (basis.T * attempts) @ values if attempts.ndim == 1 else basis.T @ (attempts * values)
+
 
 def _coefficients(covariance: Array) -> Array:
-    """Of the logit's variance, as a quadratic in ability."""
+    """Of the variance of x, as a quadratic in ability."""
     return np.stack([covariance[0, 0], 2 * covariance[0, 1], covariance[1, 1]])

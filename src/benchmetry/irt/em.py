@@ -44,7 +44,7 @@ class Specification:
 
 @dataclass(frozen=True)
 class State:
-    """`parameters` are the items' posterior modes; `shift` and `spread` describe slope and intercept around them.
+    """`parameters` are the items' posterior modes; `shift` and `spread` are their means less those, and covariances.
 
     `pull` is the last gradient, and `damping` the share of its Newton step that each item takes.
     """
@@ -101,7 +101,7 @@ def estimate(
 def _steady_rate(earlier: Array, later: Array) -> float | None:
     """The rate at which the steps shrink, if they are slow and keep one direction."""
     shared, before, after = np.vdot(earlier, later), np.vdot(earlier, earlier), np.vdot(later, later)
-    if shared > 0.95 * np.sqrt(before * after) and shared > 0.5 * before:
+    if shared > 0.95 * np.sqrt(before * after) and 0.5 * before < shared < before:
         return min(float(shared / before), 0.9)
     return None
 
@@ -134,8 +134,8 @@ def _start(data: Responses, specification: Specification) -> State:
     narrowest = 1 / np.sqrt(1 + 0.25 * data.model_attempts.max())
     return State(
         parameters.astype(dtype),
-        np.zeros((2, data.n_items), dtype),
-        np.zeros((2, 2, data.n_items), dtype),
+        np.zeros(parameters.shape, dtype),
+        np.zeros((len(parameters), *parameters.shape), dtype),
         np.zeros(parameters.shape, dtype),
         np.ones(data.n_items, dtype),
         prior,
@@ -146,7 +146,7 @@ def _start(data: Responses, specification: Specification) -> State:
 
 def _step(data: Responses, specification: Specification, state: State) -> Step:
     grid, prior, dtype = state.grid, state.prior, state.parameters.dtype
-    curves = Curves(grid.nodes, state.parameters, specification.floors(state.parameters))
+    curves = Curves.at(grid.nodes, state.parameters, specification.floors(state.parameters))
     item_posterior = (state.shift, state.spread) if specification.informative else ()
     log_likelihood = curves.log_likelihood(data, *item_posterior)
     posterior = Posterior.of(grid, log_likelihood, state.population.log_density(grid.points))
@@ -159,52 +159,58 @@ def _step(data: Responses, specification: Specification, state: State) -> Step:
     score[0] -= excess
     information[0, 0] += np.abs(slope) > STEEPEST_SLOPE - 1
 
-    curvature, covariance, pull = _newton(state.parameters, score, information, prior)
-    spread = covariance if len(score) == 2 else blocks.invert(curvature[:2, :2])
-    shift = curves.mean_less_mode(attempts, spread) if specification.informative else state.shift
-    means = (state.parameters + _limited(blocks.apply(covariance, pull))).astype(float)
-    means[:2] += shift
+    covariance, pull = _newton(state.parameters, score, information, prior)
+    shift = curves.mean_less_mode(attempts, covariance) if specification.informative else state.shift
+    means = (state.parameters + _limited(blocks.apply(covariance, pull)) + shift).astype(float)
     evidence = prior.evidence(covariance, information)
     learned = prior.updated(means, evidence)
 
     # Items step under the new prior at once, which is what lets a common slope move at all.
-    _, new_covariance, new_pull = _newton(state.parameters, score, information, learned)
+    new_covariance, new_pull = _newton(state.parameters, score, information, learned)
     move = _limited(blocks.apply(new_covariance, new_pull))
     damping = state.damping
-    if curves.floor is not None:
+    if specification.model == "3pl":
         # With guessing, Fisher's information can understate the curvature, and an item then swings to and fro.
         swung = (blocks.apply(covariance, pull) * state.pull).sum(axis=0) < 0
         damping = np.clip(damping * np.where(swung, 0.5, 1.3).astype(dtype), 0.05, 1)
         move *= damping
-    moved = State(state.parameters + move, shift, spread, pull, damping, learned, state.population, grid)
+    moved = State(state.parameters + move, shift, covariance, pull, damping, learned, state.population, grid)
     following = _standardised(moved, posterior, data, specification)
     return Step(state, following, curves, posterior, information, covariance, evidence)
 
 
-def _newton(parameters: Array, score: Array, information: Array, prior: ItemPrior) -> tuple[Array, Array, Array]:
-    """The curvature of each item's log posterior, its inverse, and the gradient."""
+def _newton(parameters: Array, score: Array, information: Array, prior: ItemPrior) -> tuple[Array, Array]:
+    """The inverse curvature of each item's log posterior, and its gradient."""
     precision, mean = prior.precision.astype(parameters.dtype), prior.mean.astype(parameters.dtype)
-    curvature = information + precision[:, :, None]
-    return curvature, blocks.invert(curvature), score - precision @ (parameters - mean[:, None])
+    return blocks.invert(information + precision[:, :, None]), score - precision @ (parameters - mean[:, None])
 
 
 def _limited(move: Array) -> Array:
     return move / np.maximum(1, np.abs(move).max(axis=0))
 
 
+def moments(data: Responses, posterior: Posterior) -> tuple[float, float]:
+    """The mean and deviation of ability among the models that have a response, errors included."""
+    answered = data.model_attempts > 0
+    mean, sd = posterior.mean[answered], posterior.sd[answered]
+    return float(mean.mean()), float(np.sqrt(mean.var() + np.mean(sd**2)))
+
+
 def _standardised(state: State, posterior: Posterior, data: Responses, specification: Specification) -> State:
     """The same curves on the scale where abilities have mean 0 and deviation 1, with a grid and population to suit."""
-    answered = data.model_attempts > 0
-    centre = posterior.mean[answered].mean()
-    scale = np.sqrt(posterior.mean[answered].var() + np.mean(posterior.sd[answered] ** 2))
+    centre, scale = moments(data, posterior)
     change = np.eye(len(state.parameters))
     change[0, 0], change[1, 0] = scale, centre
     dtype = state.parameters.dtype
     parameters = change.astype(dtype) @ state.parameters
+    # With a handful of models the likelihood can favour stretching for ever. This stops it and keeps the difficulty.
+    parameters[:2] /= np.maximum(1, np.abs(parameters[0]) / (STEEPEST_SLOPE + 5))
 
     population = state.population
     if specification.learn_population:
-        population = Population.smoothing((state.grid.points - centre) / scale, answered @ posterior.mass)
+        population = Population.smoothing(
+            (state.grid.points - centre) / scale, (data.model_attempts > 0) @ posterior.mass
+        )
 
     low, high = ((end - centre) / scale for end in posterior.support())
     slope = float(max(1.5 * np.sqrt(np.mean(parameters[0] ** 2)), 0.6 * np.abs(parameters[0]).max()))
@@ -215,8 +221,8 @@ def _standardised(state: State, posterior: Posterior, data: Responses, specifica
         grid = Grid.spanning(low - GRID_MARGIN, high + GRID_MARGIN, slope, narrowest)
     return State(
         parameters,
-        change[:2, :2].astype(dtype) @ state.shift,
-        blocks.sandwich(change[:2, :2], state.spread),
+        change.astype(dtype) @ state.shift,
+        blocks.sandwich(change, state.spread),
         state.pull,
         state.damping,
         state.prior.rescaled(change),

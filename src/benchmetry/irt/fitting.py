@@ -14,6 +14,7 @@ from benchmetry.text import counted
 
 MODELS = ("1pl", "2pl", "3pl")
 TYPICAL_FLOOR = 0.15
+MAX_ITERATIONS = 300
 # In standard errors. Plain maximum likelihood is taken further, so that it can be compared digit by digit.
 TOLERANCE, PLAIN_TOLERANCE = 0.03, 0.003
 
@@ -88,7 +89,7 @@ def fit(
     trials: ArrayLike | None = None,
     guessing: ArrayLike | None = None,
     normal_ability: bool | None = None,
-    max_iterations: int = 500,
+    max_iterations: int = MAX_ITERATIONS,
 ) -> Fit:
     """Fit P = c + (1 - c) / (1 + exp(-(a x ability + d))) by marginal EM (Bock and Aitkin, 1981).
 
@@ -134,7 +135,7 @@ def specify(
     )
 
 
-def fit_checked(data: Responses, specification: em.Specification, *, max_iterations: int = 500) -> Fit:
+def fit_checked(data: Responses, specification: em.Specification, *, max_iterations: int = MAX_ITERATIONS) -> Fit:
     """Fit checked responses; repeats and partial credit are then reweighted, and fitted again."""
     first = fit_weighted(data, specification, max_iterations=max_iterations)
     if weighting.is_binary(data):
@@ -145,7 +146,7 @@ def fit_checked(data: Responses, specification: em.Specification, *, max_iterati
 
 
 def fit_weighted(
-    data: Responses, specification: em.Specification, *, rough: bool = False, max_iterations: int = 500
+    data: Responses, specification: em.Specification, *, rough: bool = False, max_iterations: int = MAX_ITERATIONS
 ) -> Fit:
     """Fit with the attempts taken as independent. A `rough` fit stops early: enough to score or rank by."""
     n_models, n_items = np.count_nonzero(data.model_attempts), np.count_nonzero(data.item_attempts)
@@ -159,7 +160,9 @@ def fit_weighted(
     floor = specification.floors(parameters)
     floor = np.zeros(data.n_items) if floor is None else floor
     sign = direction(data, step.posterior.mean)
-    ability = sign * step.posterior.mean
+    # The items have settled on the standard scale; with very few models the last posterior can be a little off it.
+    centre, scale = em.moments(data, step.posterior)
+    ability = sign * (step.posterior.mean - centre) / scale
     answered = ability[data.model_attempts > 0]
     items = Items(
         sign * parameters[0],
@@ -173,7 +176,7 @@ def fit_weighted(
     )
     unsettled = [] if converged else [f"The estimates were still moving after {counted(iterations, 'iteration')}."]
     warnings = (*unsettled, *concerns(data, specification, parameters[0]))
-    ability_se = uncertainty.ability_errors(data, step)
+    ability_se = uncertainty.ability_errors(data, step) / scale
     return Fit(specification.model, ability, ability_se, items, converged, iterations, warnings)
 
 

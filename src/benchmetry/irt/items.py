@@ -174,7 +174,7 @@ class Items:
         reach = max(5 * prior_sd, *np.abs(self.ability_range) + 5)
         grid = Grid.spanning(-reach, reach, slope, min(0.1, prior_sd))
         for _ in range(5):
-            log_likelihood = Curves(grid.nodes, parameters, floor).log_likelihood(data)
+            log_likelihood = Curves.at(grid.nodes, parameters, floor).log_likelihood(data)
             posterior = Posterior.of(grid, log_likelihood, -((grid.points / prior_sd) ** 2) / 2)
             low, high = posterior.support()
             if grid.serves(low, high, slope, posterior.narrowest_sd) and np.ptp(grid.nodes) < 2 * (high - low + 2):

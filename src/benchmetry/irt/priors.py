@@ -11,6 +11,7 @@ from benchmetry.irt.responses import Array
 START_SD = np.array([0.6, 1.5, 0.6])
 MEAN_SD = np.array([1.0, 3.0, 1.0])
 PSEUDO_ITEMS = 4
+WIDEST_SD = 8.0
 # Without a prior, this faint ridge alone keeps an item finite when all or no models solve it.
 RIDGE_SD = np.array([15.0, 30.0])
 # The 1PL is the 2PL with next to no spread in its slopes.
@@ -19,13 +20,18 @@ COMMON_SLOPE_SD = 1e-3
 
 @dataclass(frozen=True)
 class ItemPrior:
-    """`mean` has its own normal prior, of `centre` and `centre_precision`; `learned` lists the spreads to learn."""
+    """`mean` has its own normal prior, of `centre` and `centre_precision`; `learned` lists the spreads to learn.
+
+    `pace` is the share of each update that is taken, and `last_step` the mean's previous full step.
+    """
 
     mean: Array
     covariance: Array
     centre: Array
     centre_precision: Array
     learned: tuple[int, ...]
+    pace: float = 1.0
+    last_step: Array | None = None
 
     @classmethod
     def initial(cls, common_slope: bool, guessing: float | None, informative: bool) -> "ItemPrior":
@@ -59,6 +65,10 @@ class ItemPrior:
         deviations = means - self.mean[:, None]
         gradient = precision @ deviations.sum(axis=1) - self.centre_precision @ (self.mean - self.centre)
         step = np.linalg.solve(evidence + self.centre_precision, gradient)
+        step /= max(1, 2 * np.abs(step).max())
+        # Where most items are solved by all or by none, full steps overshoot and swing for ever.
+        swung = self.last_step is not None and step @ self.last_step < -0.5 * self.last_step @ self.last_step
+        pace = float(np.clip(self.pace * (0.5 if swung else 1.2), 0.1, 1))
         covariance = self.covariance.copy()
         if self.learned:
             block = np.ix_(self.learned, self.learned)
@@ -66,8 +76,9 @@ class ItemPrior:
             root = _power((evidence + PSEUDO_ITEMS * precision)[block], 0.5)
             inverse_root = np.linalg.inv(root)
             solution = inverse_root @ _power(root @ scatter[block] @ root, 0.5) @ inverse_root
-            covariance[block] = _beyond(covariance[block], solution)
-        return replace(self, mean=self.mean + step / max(1, 2 * np.abs(step).max()), covariance=covariance)
+            variances, directions = np.linalg.eigh(_towards(covariance[block], solution, 2 * pace))
+            covariance[block] = (directions * np.minimum(variances, WIDEST_SD**2)) @ directions.T
+        return replace(self, mean=self.mean + pace * step, covariance=covariance, pace=pace, last_step=step)
 
     def rescaled(self, change: Array) -> "ItemPrior":
         """The prior after a linear change of the parameters. What is not learned stays as it is."""
@@ -78,12 +89,12 @@ class ItemPrior:
         return replace(self, mean=np.where(free, change @ self.mean, self.mean), covariance=covariance)
 
 
-def _beyond(old: Array, new: Array) -> Array:
-    """Twice the step from one covariance to another (as in MacKay, 1992), changing no variance more than fourfold."""
+def _towards(old: Array, new: Array, steps: float) -> Array:
+    """Geometric steps from one covariance to another, up to fourfold. Two steps are the update of MacKay (1992)."""
     root = np.linalg.cholesky(old)
     inverse_root = np.linalg.inv(root)
     ratios, directions = np.linalg.eigh(inverse_root @ new @ inverse_root.T)
-    return root @ (directions * np.clip(ratios**2, 0.25, 4)) @ directions.T @ root.T
+    return root @ (directions * np.clip(np.maximum(ratios, 0) ** steps, 0.25, 4)) @ directions.T @ root.T
 
 
 def _power(matrix: Array, exponent: float) -> Array:

@@ -29,18 +29,20 @@ class Chain:
 
         items, floor = guide.items, np.clip(guide.guessing, 1e-6, None)
         self.shape = np.zeros((size, size, data.n_items))
+        self.together = np.repeat([[1.0], [0.0]], data.n_items, axis=1) if specification.common_slope else None
         if not specification.common_slope:
             self.shape[:2, 0] = items.discrimination_se, items.covariance / items.discrimination_se
         self.shape[1, 1] = np.sqrt(np.maximum(items.intercept_se**2 - self.shape[1, 0] ** 2, 1e-6))
         if size == 3:
-            self.shape[2, 2] = items.guessing_se / (floor * (1 - floor))
+            self.together = _ridge(guide, self.attempts)
+            self.shape[:, 2] = self.together * items.guessing_se / (floor * (1 - floor))
         centre = np.array([items.discrimination, items.intercept, np.log(floor / (1 - floor))])[:size]
         self.parameters = centre + 1.5 * self._item_noise()
         if specification.common_slope:
             self.parameters[0] = items.discrimination.mean()
         self.ability = random.normal(guide.ability, 1.5 * guide.ability_se)
         self.ability_step, self.item_step = 2.4 * guide.ability_se, np.full(data.n_items, 1.5)
-        self.slope_step = np.array([items.discrimination_se.mean()])
+        self.joint_step = np.array([0.05])
         self.cells = self._log_likelihood(self.ability, self.parameters)
 
     def sweep(self, tuning: float) -> None:
@@ -49,8 +51,8 @@ class Chain:
             self._draw_prior()
         self._move_abilities(tuning)
         self._move_items(tuning)
-        if self.specification.common_slope:
-            self._move_common_slope(tuning)
+        if self.together is not None:
+            self._move_together(self.together, tuning)
 
     def standardised(self) -> tuple[Array, Array]:
         """The current abilities and item parameters, on the scale where the abilities have mean 0 and deviation 1."""
@@ -90,23 +92,30 @@ class Chain:
     def _move_items(self, tuning: float) -> None:
         proposal = self.parameters + self.item_step * self._item_noise()
         cells = self._log_likelihood(self.ability, proposal)
-        log_ratio = (cells - self.cells).sum(axis=0) + self._log_prior(proposal) - self._log_prior(self.parameters)
+        log_ratio = (cells - self.cells).sum(axis=0) + self._log_prior(proposal, self.mean)
+        log_ratio -= self._log_prior(self.parameters, self.mean)
         accepted = self._accept(log_ratio, self.item_step, tuning)
         self.parameters = np.where(accepted, proposal, self.parameters)
         self.cells = np.where(accepted, cells, self.cells)
 
-    def _move_common_slope(self, tuning: float) -> None:
-        proposal = self.parameters.copy()
-        proposal[0] += self.slope_step * self.random.standard_normal()
+    def _move_together(self, direction: Array, tuning: float) -> None:
+        """Move all items and their prior's mean at once: the common slope, or the floors, which mix slowly singly."""
+        move = self.joint_step * self.random.standard_normal() * direction
+        proposal, mean = self.parameters + move, self.mean + move.mean(axis=1) * self.specification.informative
         cells = self._log_likelihood(self.ability, proposal)
-        new, old = (slope - self.prior.centre[0] for slope in (proposal[0, 0], self.parameters[0, 0]))
-        log_ratio = (cells - self.cells).sum() - self.prior.centre_precision[0, 0] * (new**2 - old**2) / 2
-        if self._accept(log_ratio, self.slope_step, tuning)[0]:
-            self.parameters, self.cells = proposal, cells
+        log_ratio = (cells - self.cells).sum() + self._log_joint_prior(proposal, mean)
+        if self._accept(log_ratio - self._log_joint_prior(self.parameters, self.mean), self.joint_step, tuning)[0]:
+            self.parameters, self.mean, self.cells = proposal, mean, cells
 
-    def _log_prior(self, parameters: Array) -> Array:
-        deviation = (parameters - self.mean[:, None])[self.own]
+    def _log_prior(self, parameters: Array, mean: Array) -> Array:
+        deviation = (parameters - mean[:, None])[self.own]
         return -(deviation * (self.precision[self.own, self.own] @ deviation)).sum(axis=0) / 2
+
+    def _log_joint_prior(self, parameters: Array, mean: Array) -> float:
+        offset = mean - self.prior.centre
+        if self.specification.common_slope:
+            offset[0] = parameters[0, 0] - self.prior.centre[0]
+        return self._log_prior(parameters, mean).sum() - offset @ self.prior.centre_precision @ offset / 2
 
     def _draw_prior(self) -> None:
         """Conjugate draws: a normal for the mean, then a Wishart for the precision."""
@@ -122,3 +131,14 @@ class Chain:
         noise = self.random.standard_normal((len(learned), n_items + PSEUDO_ITEMS))
         root = np.linalg.cholesky(np.linalg.inv(scatter)) @ noise
         self.precision[np.ix_(learned, learned)] = root @ root.T
+
+
+def _ridge(guide: Fit, attempts: Array) -> Array:
+    """For a unit rise in each floor's logit, the change of all three parameters that least alters the curve."""
+    chance, floor = guide.predict().clip(1e-6, 1 - 1e-6), guide.guessing
+    by_logit, by_floor = (chance - floor) / (1 - floor) / chance, floor / chance
+    design = np.stack([by_logit * guide.ability[:, None], by_logit])
+    weighted = design * attempts * chance * (1 - chance)
+    normal = np.einsum("aij,bij->jab", weighted, design) + 0.1 * np.eye(2)
+    change = np.linalg.solve(normal, -(weighted * by_floor).sum(axis=1).T[..., None])[..., 0]
+    return np.vstack([change.T, np.ones(len(floor))])

@@ -11,11 +11,11 @@ from benchmetry.irt.responses import Array, Responses
 from benchmetry.irt.weighting import is_binary
 
 FOLDS = 5
-ENOUGH_HELD_OUT = 30_000
+ENOUGH_HELD_OUT = 50_000
 MOST_CELLS = 200_000
 MOST_MODELS = 1000
 # A rival replaces the 2PL when it is this many standard errors better, and by this share of the loss.
-CLEAR_Z, CLEAR_SHARE = 3.0, 0.002
+CLEAR_Z, CLEAR_SHARE = 2.5, 0.001
 TITLES = {"1pl": "1PL", "2pl": "2PL", "3pl_fixed": "3PL with guessing at chance", "3pl": "3PL with estimated guessing"}
 
 

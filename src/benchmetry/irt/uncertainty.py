@@ -12,8 +12,8 @@ SHORT_TEST_ITEMS = 40
 def ability_errors(data: Responses, step: Step) -> Array:
     """Posterior deviations, widened by the share of each response that went into fitting its own item."""
     curves, posterior = step.curves, step.posterior
-    slope, spread = step.state.parameters[0], step.following.spread
-    leverage = np.minimum(curves.weight * curves.logit_variance(spread), 0.9)
+    slope = step.state.parameters[0]
+    leverage = np.minimum(curves.leverage(step.covariance), 0.9)
     assumed = curves.weight * (slope**2 + step.state.spread[0, 0])
     lost = data.over_items(assumed - curves.weight * slope**2 * (1 - leverage))
     share = ((posterior.mass @ posterior.grid.basis) * lost).sum(axis=1) * posterior.sd**2
@@ -39,11 +39,9 @@ def _joint_covariance(data: Responses, step: Step) -> Array | None:
     at_node = step.posterior.mass @ step.posterior.grid.basis
     mean_score = np.zeros((data.n_models, size * n_items))
     information = np.zeros((size * n_items, size * n_items))
-    for node, ability in enumerate(step.posterior.grid.nodes):
+    for node in range(at_node.shape[1]):
         residual = data.credit - data.weights() * curves.p[node]
-        earned = residual if curves.floor is None else residual * curves.earned[node]
-        guessed = [residual * curves.floor / curves.p[node]] if size == 3 else []
-        score = np.hstack([earned * ability, earned, *guessed])
+        score = np.hstack([residual * factor for factor in curves.score_factors(node)])
         weighted = score * at_node[:, [node]]
         mean_score += weighted
         information -= weighted.T @ score
