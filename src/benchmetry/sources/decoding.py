@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import io
+import os
 import re
 import zlib
 from collections.abc import Iterator
@@ -24,7 +25,8 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
 _BINARY = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1f]")
-_UTF8_LETTER = re.compile(rb"[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}")
+# Real UTF-8, or a whole word in another script: Windows-1252 would garble either.
+_NOT_WESTERN = re.compile(rb"[\xc2-\xdf][\x80-\x9f\xa1-\xbf]|[\xe0-\xef][\x80-\xbf]{2}|[\x80-\xff]{4}")
 
 
 @contextmanager
@@ -52,7 +54,8 @@ def blocks(document: Document, limit: int | None = None) -> Iterator[bytes]:
         while block := stream.read(_BLOCK):
             seen += len(block)
             limits.check_size(document.name, seen, limit, "the decompressed content")
-            limits.check_expansion(document.name, stored, seen)
+            if isinstance(stream, gzip.GzipFile):
+                limits.check_expansion(document.name, os.lseek(stream.fileno(), 0, os.SEEK_CUR), seen)
             yield block
 
 
@@ -106,8 +109,7 @@ def find_encoding(document: Document, stated: str | None = None) -> str:
     line = _first_fault(blocks(document), encoding)
     if line is None:
         return encoding
-    # A file with real UTF-8 in it is damaged or mixed, and Windows-1252 would garble its names.
-    guess = encoding == "utf-8" and not stated and not any(map(_UTF8_LETTER.search, blocks(document)))
+    guess = encoding == "utf-8" and not stated and not any(map(_NOT_WESTERN.search, blocks(document)))
     if guess and _first_fault(blocks(document), "cp1252") is None:
         return "cp1252"
     cause = f"this is not valid {encoding} text; save the file as UTF-8, or name its encoding with --encoding"
@@ -141,7 +143,7 @@ def read_text(document: Document, encoding: str | None = None, limit: int | None
 def decode(content: bytes, name: str) -> str:
     """The text of bytes that are already in memory, such as an archive's member."""
     evident = _evident_encoding(content[:1024])
-    for encoding in [evident] if evident else ["utf-8"] if _UTF8_LETTER.search(content) else ["utf-8", "cp1252"]:
+    for encoding in [evident] if evident else ["utf-8"] if _NOT_WESTERN.search(content) else ["utf-8", "cp1252"]:
         try:
             return content.decode(encoding)
         except UnicodeError:

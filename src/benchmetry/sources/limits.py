@@ -25,6 +25,8 @@ ALIASED_VALUES = 1_000_000
 """Values that the aliases of a YAML document may repeat."""
 CELLS = 200_000_000
 """Rows times columns of one table."""
+FREE_CELLS = 5_000_000
+"""A larger table must write at least one cell in `EXPANSION`."""
 SHEET_CELLS = 20_000_000
 """Rows times columns of a worksheet, which is held whole."""
 COLUMNS = 1_000_000
@@ -50,6 +52,12 @@ def check_shape(name: str, rows: int, columns: int) -> None:
         raise InputError(name, f"the table is over the limit of {COLUMNS:,} columns")
     if rows * columns > CELLS:
         raise InputError(name, f"the table is over the limit of {CELLS:,} cells; split it into smaller files")
+
+
+def check_filled(name: str, written: int, cells: int) -> None:
+    """A few long rows among many short ones would make a small file a huge table."""
+    if cells > max(FREE_CELLS, EXPANSION * written):
+        raise InputError(name, f"its rows differ too much: they fill under 1 in {EXPANSION} of the table's cells")
 
 
 def too_deep(name: str, place: str | None = None) -> InputError:

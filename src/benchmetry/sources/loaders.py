@@ -36,10 +36,10 @@ def parse_json(content: str | bytes, name: str, *, line: int | None = None, deco
     """One JSON value. Bare NaN and Infinity are allowed. `line` is its line in a file of JSON Lines."""
     text = decode(content, name) if isinstance(content, bytes) else content
     place = f"line {line}" if line else None
-    if text.count("[") + text.count("{") > limits.NESTING and _depth(text) > limits.NESTING:
-        raise limits.too_deep(name, place)
     if len(text) > limits.JSON_VALUES and text.count(",") > limits.JSON_VALUES:
         raise InputError(name, f"it is over the limit of {limits.JSON_VALUES:,} JSON values; use JSON Lines", place)
+    if text.count("[") + text.count("{") > limits.NESTING and _depth(text) > limits.NESTING:
+        raise limits.too_deep(name, place)
     if _HALF_CHARACTER.search(text):
         # Text that was cut in the middle of an emoji cannot be stored as UTF-8.
         text = _ESCAPE.sub(lambda match: r"\ufffd" if match[1] else match[0], text)
@@ -116,6 +116,8 @@ def parse_yaml(text: str, name: str, *, loader: Any = SafeLoader) -> Any:
         _check_yaml(text, name)
         return yaml.load(text, loader)
     except yaml.MarkedYAMLError as error:
+        if "nesting depth" in str(error.problem):
+            raise limits.too_deep(name) from None
         place = f"line {error.problem_mark.line + 1}" if error.problem_mark else None
         cause = ", ".join(filter(None, [error.context, error.problem]))
         raise InputError(name, f"this is not valid YAML ({cause})", place) from None

@@ -169,6 +169,8 @@ def find_body(grid: Grid, ledger: Ledger) -> Body:
         recognised = ledger.rejected or any(map(is_field, headers[:200]))
         raise ledger.nothing_usable() if recognised else NotResults(ledger.name, "it holds no table")
     kept = _kept_columns(grid, headers, data, ledger)
+    if not kept:
+        raise ledger.refusal("--ignore-column leaves no column")
     # A slice shares the grid's memory.
     rows = slice(top + 1, None) if data[top + 1 :].all() else data
     cells = grid.cells[rows] if len(kept) == codes.shape[1] else grid.cells[rows][:, kept]

@@ -10,6 +10,7 @@ from typing import TextIO
 
 import numpy as np
 import polars as pl
+import pyarrow as pa
 
 from benchmetry.errors import InputError
 from benchmetry.settings.reading import ReadOptions
@@ -17,7 +18,7 @@ from benchmetry.sources import limits
 from benchmetry.sources.decoding import find_encoding, open_text, read_line
 from benchmetry.sources.reading import Document
 from benchmetry.sources.tabular.fields import is_field
-from benchmetry.sources.tabular.grid import Grid, GridBuilder, Habit
+from benchmetry.sources.tabular.grid import Cells, Grid, GridBuilder, Habit
 
 _CHUNK = limits.MIB
 _SAMPLE_ROWS = 200
@@ -56,20 +57,27 @@ def find_separator(text: str) -> str:
 
 def _add_simple(builder: GridBuilder, chunk: str, separator: str, line: int) -> int:
     """Add a chunk in which no quote hides a separator or a line end. Returns its lines, or 0 if it is not one."""
-    if separator == " ":
+    if separator == " " or not separator.isascii():
         return 0
-    text = pl.Series([chunk.removesuffix("\n")])
     if '"' in chunk:
         mark = f"\\x{{{ord(separator):x}}}"
         cell = rf'(?:"[^"\n{mark}]*"|[^"\n{mark}]*)'
-        if not text.str.contains(rf"\A{cell}(?:[\n{mark}]{cell})*\z").item():
+        if not pl.Series([chunk]).str.contains(rf"\A{cell}(?:[\n{mark}]{cell})*\z").item():
             return 0
-        text = text.str.replace_all('"', "", literal=True)
-    lines = text.str.split("\n").explode()
-    filled = (lines != "").to_numpy()
-    rows = (lines if filled.all() else lines.filter(filled)).str.split(separator)
-    builder.add(rows.explode(), rows.list.len().to_numpy().astype(np.int64), line + np.flatnonzero(filled))
-    return len(lines)
+    content = (chunk.removesuffix("\n") + "\n").encode().translate(None, b'"')
+    characters = np.frombuffer(content, np.uint8)
+    ends = np.flatnonzero((characters == ord(separator)) | (characters == ord("\n")))
+    last_cells = np.flatnonzero(characters[ends] == ord("\n"))
+    # With the separators taken out, the cells lie end to end, which is how Arrow stores text.
+    offsets = np.concatenate([[0], ends - np.arange(len(ends))]).astype(np.int32)
+    joined = content.translate(None, f"{separator}\n".encode())
+    cells = pa.StringArray.from_buffers(len(ends), pa.py_buffer(offsets), pa.py_buffer(joined)).dictionary_encode()
+    codes, lengths = pl.Series(cells.indices).to_numpy(), np.diff(last_cells, prepend=-1)
+    empty = (lengths == 1) & (offsets[last_cells] == offsets[last_cells + 1])
+    texts = pl.concat([pl.Series([""]), pl.Series(cells.dictionary)])
+    filled = Cells(np.delete(codes, last_cells[empty]).astype(np.uint32) + 1, texts)
+    builder.add(filled, lengths[~empty], line + np.flatnonzero(~empty))
+    return len(lengths)
 
 
 def _add_quoted(builder: GridBuilder, chunk: str, rest: Iterator[str], separator: str, line: int, name: str) -> int:

@@ -64,7 +64,7 @@ def read_grids(document: Document, options: ReadOptions) -> list[Grid]:
     """Every table in the file. The libraries for workbooks and Parquet load only when they are needed."""
     name = document.name
     with open_bytes(document) as stream:
-        start = stream.read(512)
+        start = stream.read(65536)
     if start.startswith(b"PAR1"):
         from benchmetry.sources.tabular.parquet import read_parquet
 

@@ -12,7 +12,6 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from benchmetry.errors import InputError
 from benchmetry.sources import limits
 
 Mask = NDArray[np.bool_]
@@ -23,7 +22,6 @@ Floats = NDArray[np.float64]
 Habit = Literal["typed", "point", "unknown", "comma"]
 
 _PADDING = " \t\r\n\x0b\x0c\x1a\xa0\u2002\u2003\u2007\u2009\u200b\u200e\u200f\u202f\u2060\u3000\ufeff"
-_SPARSE_CELLS = 20_000_000
 
 
 def cell_text(value: Any) -> str:
@@ -89,6 +87,8 @@ class Cells:
     def rewrite(self, change: pl.Expr | pl.Series) -> "Cells":
         """The cells with each text changed. NULL becomes the blank."""
         texts = self.texts.to_frame("text").select(change).to_series() if isinstance(change, pl.Expr) else change
+        if texts.fill_null("").equals(self.texts):
+            return self
         changed = Cells.of(texts)
         return Cells(changed.codes[self.codes], changed.texts)
 
@@ -172,10 +172,10 @@ class GridBuilder:
         self._batches: list[tuple[Codes, Integers, Integers]] = []
         self._rows = self._width = self._written = 0
 
-    def add(self, texts: pl.Series, lengths: Integers, lines: Integers) -> None:
+    def add(self, texts: pl.Series | Cells, lengths: Integers, lines: Integers) -> None:
         """Add rows, given as all their cells one after another."""
         self._reserve(lengths)
-        self._batches.append((self._encoder.encode(texts), lengths, lines))
+        self._batches.append((self._codes(texts), lengths, lines))
 
     def add_columns(self, columns: Sequence[pl.Series | Cells], lines: Integers) -> None:
         if columns:
@@ -198,8 +198,7 @@ class GridBuilder:
         self._written += int(lengths.sum())
         self._width = max(self._width, int(lengths.max(initial=1)))
         limits.check_shape(self._name, self._rows, self._width)
-        if self._rows * self._width > max(_SPARSE_CELLS, 20 * self._written):
-            raise InputError(self._name, f"its rows differ too much in length to be a table (up to {self._width:,})")
+        limits.check_filled(self._name, self._written, self._rows * self._width)
 
     def finish(self, *, header: Sequence[str] | None = None) -> tuple[Cells, Integers, Integers]:
         """The cells, and each row's line and length. A header that was only known at the end goes on top."""

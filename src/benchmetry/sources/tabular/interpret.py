@@ -6,6 +6,8 @@ import numpy as np
 
 from benchmetry.sources.reading import Reading
 from benchmetry.sources.tabular.body import Body, find_body
+from benchmetry.sources.tabular.columns import is_descriptive, is_summary
+from benchmetry.sources.tabular.fields import is_field
 from benchmetry.sources.tabular.grid import Cells, Grid
 from benchmetry.sources.tabular.layout import Plan, find_plan
 from benchmetry.sources.tabular.ledger import Ledger
@@ -17,6 +19,7 @@ from benchmetry.sources.tabular.responses import read_responses
 from benchmetry.sources.tabular.scores import read_scores
 from benchmetry.sources.tabular.votes import read_votes
 
+_NUMBER_LIKE = r"^([a-z]+ |[^\w\s]+ ?)?[0-9]"
 _READERS = {
     "scores": read_scores,
     "responses": read_responses,
@@ -44,11 +47,18 @@ def _report_left_out(body: Body, plan: Plan, ledger: Ledger) -> None:
     filled = (~body.cells[:, others].compact().where(is_missing(TEXT))).sum(axis=0)
     ledger.skip("no score", (len(body.lines) - filled)[filled == 0].sum())
     ledger.skip("cell outside the results", len(body.lines) * np.count_nonzero(filled))
-    if left := [at for at, count in zip(others, filled, strict=True) if count]:
-        messages = ledger.notes if all(body.headers[at] for at in left) else ledger.warnings
-        messages.append(
-            f"Left out as text, summaries or descriptions: {listed([body.headers[at] for at in left], 12)}."
-        )
+    left = [at for at, count in zip(others, filled, strict=True) if count]
+    # Digits in a column of text suggest results that are written in some way that was not understood.
+    with_digits = body.cells[:, left].compact().where(TEXT.str.contains(_NUMBER_LIKE)).any(axis=0)
+    doubtful = [
+        at
+        for at, digits in zip(left, with_digits, strict=True)
+        if digits and at and not (is_summary(header := body.headers[at]) or is_descriptive(header) or is_field(header))
+    ]
+    if doubtful:
+        ledger.warnings.append(f"Left out, for want of a header or of readable numbers: {body.named(doubtful)}.")
+    if routine := [body.headers[at] for at in sorted(set(left) - set(doubtful))]:
+        ledger.notes.append(f"Left out as text, summaries or descriptions: {listed(routine, 12)}.")
 
 
 def _matrix_records(body: Body, plan: Plan, ledger: Ledger) -> Records:

@@ -170,8 +170,8 @@ class _Planner:
         """A column such as `question` or `id` names the items only once the results are known to be per item."""
         several = "model" in fields and len(self.body.column(fields["model"]).texts) > 2
         for at in self.columns.spelt(*_LOOSE_ITEM_HEADERS):
-            numbers_the_rows = several and len(self.body.column(at).texts) > len(self.body.lines)
-            if not numbers_the_rows:
+            unique = len(self.body.column(at).texts) > len(self.body.lines)
+            if not (several and unique and self.body.keys[at] == "id"):  # Such an id only numbers the rows.
                 return at
         more = ", or --kind scores if these are whole benchmarks' scores"
         raise self._lacks("item", "the item that each result is for", more)

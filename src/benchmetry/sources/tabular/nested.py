@@ -3,13 +3,13 @@
 import json
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import islice
 from typing import Any
 
 import yaml
 
 from benchmetry.errors import InputError
 from benchmetry.settings.reading import ReadOptions
+from benchmetry.sources import limits
 from benchmetry.sources.loaders import SafeLoader
 from benchmetry.sources.tabular import pyirt
 from benchmetry.sources.tabular.fields import SPELLINGS, header_key, is_field
@@ -19,7 +19,7 @@ from benchmetry.sources.tabular.privacy import listed
 # Keys that only wrap a record's results, and so are no part of a header.
 _WRAPPERS = ("scores", "results", "responses", "metrics", "benchmarks", "evals", "items")
 _INHERITED = {key for field in ("model", "benchmark", "harness", "date", "unit") for key in SPELLINGS[field]}
-_BATCH = 20_000
+_BATCH_CELLS = 200_000
 _MOST_TABLES = 1000
 
 
@@ -80,6 +80,7 @@ class RecordGrid:
         self.builder = GridBuilder(name)
         self.headers: dict[str, None] = {}
         self.faults: list[tuple[int, str]] = []
+        self._name, self._values, self._blanks = name, 0, 0
         self._respelt: dict[str, str] = {}
 
     def _rows(self, records: Iterable[tuple[int, Any]]) -> Iterator[tuple[int, dict[str, str]]]:
@@ -90,14 +91,20 @@ class RecordGrid:
                 self.faults.append((line, "the record is not an object"))
 
     def add(self, records: Iterable[tuple[int, Any]]) -> None:
-        rows = self._rows(records)
-        while batch := list(islice(rows, max(1, min(_BATCH, 1_000_000 // max(len(self.headers), 1000) * 5)))):
-            cells = []
-            for _, row in batch:
-                if not row.keys() <= self.headers.keys():
-                    row = self._admit(row)
-                cells.append([row.get(header, "") for header in self.headers])
-            self.builder.add_rows(cells, (line for line, _ in batch))
+        rows: list[list[str]] = []
+        lines: list[int] = []
+        for line, row in self._rows(records):
+            if not row.keys() <= self.headers.keys():
+                row = self._admit(row)
+            rows.append([row.get(header, "") for header in self.headers])
+            lines.append(line)
+            self._blanks += len(self.headers) - len(row)
+            self._values += len(row)
+            if len(rows) * len(self.headers) > _BATCH_CELLS:
+                limits.check_filled(self._name, self._values, self._values + self._blanks)
+                self.builder.add_rows(rows, lines)
+                rows, lines = [], []
+        self.builder.add_rows(rows, lines)
 
     def _admit(self, row: dict[str, str]) -> dict[str, str]:
         """Add a row's new keys. `Model` in one record is the `model` of the others."""

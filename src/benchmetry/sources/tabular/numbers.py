@@ -91,16 +91,21 @@ def parse_numbers(texts: pl.Series, marks: Marks | None = None) -> pl.DataFrame:
     """
     marks = marks or Marks()
     plain = _plain(texts)
-    dotted = texts.str.contains(".", literal=True) & (marks.point_groups or marks.only == "comma")
-    odd = (plain.is_null() | dotted).fill_null(True).arg_true()
+    redo = plain.is_null()
+    if marks.point_groups or marks.only == "comma":
+        redo |= texts.str.contains(".", literal=True)
+    odd = (redo & texts.str.contains(r"\d")).fill_null(False).arg_true()
+    result = pl.DataFrame({"value": plain, "text": texts}).select(
+        "value", error=pl.lit(None, pl.Float64), percent=False, missing=is_missing(pl.col("text").str.strip_chars())
+    )
+    if odd.is_empty():
+        return result
     rest = _parts(texts.gather(odd)).select(
         value=_value(pl.col("value"), marks),
         error=_value(pl.col("error"), marks),
         percent=pl.col("percent").is_not_null() | pl.col("error_percent").is_not_null(),
-        missing=is_missing(pl.lit(texts.gather(odd).str.strip_chars())),
     )
-    result = plain.to_frame().with_columns(error=pl.lit(None, pl.Float64), percent=False, missing=False)
-    return pl.DataFrame([column.scatter(odd, rest[column.name]) for column in result]) if len(odd) else result
+    return result.with_columns(result[column.name].scatter(odd, column) for column in rest)
 
 
 def find_marks(

@@ -34,6 +34,7 @@ def _credit(records: Records) -> Floats:
     options, numbers = records.ledger.options, records.numbers("score")
     full_marks = options.max_score or (100 if options.unit == "percent" else 1)
     share = pl.col("value") / pl.when("percent").then(100).otherwise(full_marks)
+    share = share if full_marks == 1 and not numbers.parsed["percent"].any() else share.round(15)
     credit = numbers.parsed.with_columns(text=numbers.cells.texts).select(
         value=pl.coalesce(share, verdict(TEXT)), excused=pl.col("missing") | is_state(TEXT)
     )

@@ -21,6 +21,7 @@ _WORDS = {
 }
 _SAYS_PERCENT = r"(?i)%|(^|[\W_])(percent|pct)([\W_]|$)"
 _SAYS_RATING = r"(?i)(^|[\W_])(elo|rating|arena.?score|perplexity|ppl)([\W_]|$)"
+_SAYS_COUNT = r"(?i)correct|passed|solved"
 _ADVICE = {
     "fraction": "Read as fractions and multiplied by 100: {}.",
     "percent": "Read as percentages: {}.",
@@ -92,6 +93,8 @@ def _judge(group: _Group, records: Records) -> tuple[int, str]:
         if len(small) and not len(large):
             raise _doubt(group, f"a percent sign marks it, yet {small.max():g} looks like a fraction", records)
         return PERCENT, "percent"
+    if re.fullmatch(_SAYS_COUNT, group.header) and len(large) and _decimals(values) == 0:
+        raise _doubt(group, f"{group.header} may count items, in which case --max-score gives their number", records)
     if values.min() < 0 or values.max() > 100:
         return RATING, "straddles" if np.mean((values >= 0) & (values <= 100)) >= 0.75 else "rating"
     if not len(large):
