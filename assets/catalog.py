@@ -72,6 +72,8 @@ def resolve_names(inputs: Inputs) -> Outputs:
     names = naming.name_table(pl.concat(spelt), inputs[READ_RUNS], aliases)
     for message in naming.unused_aliases(names, aliases):
         inputs.note(message, ALIASES)
+    for source, message in naming.merged_within_sources(names):
+        inputs.note(message, source)
     if summary := naming.join_summary(names):
         inputs.note(summary)
     return {NAMES: names}

@@ -53,3 +53,23 @@ def public_tables():
         )
         for table in tables
     }
+
+
+def score(model, value, benchmark="x", **others):
+    return {"model": model, "benchmark": benchmark, "score": value, "unit": "percent", **others}
+
+
+def responses(model, results, start=0, **others):
+    """A result is a credit, or `errored`."""
+    return [
+        {"model": model, "benchmark": "x", "item": f"q{at:03}", **others}
+        | ({"status": result} if isinstance(result, str) else {"score": float(result)})
+        for at, result in enumerate(results, start)
+    ]
+
+
+def project_files(folder, **texts):
+    paths = {f"{name}.csv": folder / f"{name}.csv" for name in texts}
+    for path in paths.values():
+        path.write_bytes(texts[path.stem].encode())
+    return paths

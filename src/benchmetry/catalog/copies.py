@@ -34,8 +34,21 @@ def mark_republished(rows: pl.DataFrame) -> pl.DataFrame:
     Two scores that agree to rounding are one if they share a harness, unless neither cites an origin and their dates
     or settings differ. A score that cites an origin and names no harness is a copy of an equal score under any.
     A public source that republishes another is matched on the score alone, since it may misname the model.
+    Scores that rest on different responses are never copies.
     """
-    fields = ("id", "model", "benchmark", "harness", "unit", "score", "source", "origin", "measured_on", "settings")
+    fields = (
+        "id",
+        "model",
+        "benchmark",
+        "harness",
+        "unit",
+        "score",
+        "source",
+        "origin",
+        "measured_on",
+        "settings",
+        "run",
+    )
     counted = rows.filter(status=COUNTED).select(fields)
     cites = pl.col("origin").is_not_null()
     either_cites = cites | pl.col("origin_first").is_not_null()
@@ -57,6 +70,7 @@ def mark_republished(rows: pl.DataFrame) -> pl.DataFrame:
         .filter(
             pl.col("id") > pl.col("id_first"),
             _same_score(),
+            ~_differs("run"),
             repeat | (cites & (_vague | (pl.col("origin") == pl.col("source_first")))),
         )
     )

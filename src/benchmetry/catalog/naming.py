@@ -151,7 +151,25 @@ def join_summary(names: pl.DataFrame) -> str | None:
             models.group_by(pl.Series("key", keys)).agg(pl.col("source").n_unique()).filter(pl.col("source") > 1).height
         )
 
+    joined, by_spelling = shared(models["name"].to_list()), shared(list(map(fold, models["spelling"])))
     return (
-        f"{shared(models['name'].to_list()):,} of {counted(models['name'].n_unique(), 'model')} are reported by more "
-        f"than one source. Case and spacing alone would join {shared(list(map(fold, models['spelling']))):,}."
+        f"Models reported by more than one source: {joined:,} of {models['name'].n_unique():,} "
+        f"({by_spelling:,} without aliases)."
     )
+
+
+def merged_within_sources(names: pl.DataFrame) -> list[tuple[str, str]]:
+    """By source, a message about the models that a user's source itself spells in several ways."""
+    merged = (
+        names.filter("measured", ~pl.col("source").is_in(PUBLIC), kind="model")
+        .group_by("source", "name")
+        .agg(pl.col("spelling").sort())
+        .filter(pl.col("spelling").list.len() > 1)
+        .sort("source", "name")
+    )
+    return [
+        (source, f"Several spellings were merged for {counted(n, 'model')}, such as {example[0]!r} and {example[1]!r}.")
+        for source, n, example in merged.group_by("source", maintain_order=True)
+        .agg(pl.len(), pl.col("spelling").first())
+        .iter_rows()
+    ]

@@ -18,11 +18,11 @@ def _reported(scores: pl.DataFrame, runs: pl.DataFrame) -> pl.DataFrame:
     backing = (
         runs.filter(pl.col("headline_check").is_in(_SAME_MEASUREMENT))
         .sort("run")
-        .unique([*_SUBJECT, "headline"], keep="first")
         .select(
             *_SUBJECT,
             "run",
             "n_scored",
+            held_by="source",
             score="headline",
             items="item_set",
             short="partial",
@@ -30,7 +30,13 @@ def _reported(scores: pl.DataFrame, runs: pl.DataFrame) -> pl.DataFrame:
             check="headline_check",
         )
     )
-    rows = scores.join(backing, on=[*_SUBJECT, "score"], how="left")
+    rows = (
+        scores.with_row_index("id")
+        .join(backing, on=[*_SUBJECT, "score"], how="left")
+        .sort("id", pl.col("held_by") != pl.col("source"), "run")
+        .unique("id", keep="first")
+        .drop("id", "held_by")
+    )
     shards = runs.filter(pl.col("joined_sources").is_not_null()).select(
         *_SUBJECT, source=pl.col("joined_sources").str.json_decode(pl.List(pl.String)), whole="score"
     )
@@ -44,7 +50,7 @@ def _reported(scores: pl.DataFrame, runs: pl.DataFrame) -> pl.DataFrame:
     was_normalised = pl.col("check") == "chance-normalised"
     return rows.with_columns(
         n_items=pl.coalesce("n_items", "n_scored"),
-        partial=pl.coalesce(pl.when(is_shard).then(True), "partial", "short"),
+        partial=pl.any_horizontal(is_shard, "partial", "short"),
         score=pl.when(was_normalised).then("raw").otherwise("score"),
         note=pl.when(was_normalised).then(pl.format("Reported as {}, normalised for chance.", "score")),
         recomputed=False,

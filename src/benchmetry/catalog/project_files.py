@@ -65,7 +65,10 @@ def project_file(paths: Mapping[str, Path], name: str) -> pl.DataFrame:
     """
     columns = {header_key(column.name): column for column in _COLUMNS[name]}
     required = [column.name for column in columns.values() if column.required]
-    frame = text_frame(read_text(Document(name, paths[name])) if name in paths else "", name, required=required)
+    if name not in paths:
+        extra = (Column("attributes", "VARCHAR", ""),) if name == MODEL_FILE else ()
+        return Table(name, "", (Column("row", "BIGINT", ""), *_COLUMNS[name], *extra)).empty()
+    frame = text_frame(read_text(Document(name, paths[name])), name, required=required)
     headers = {header_key(header): header for header in frame.columns if header != "row"}
     others = [header for key, header in headers.items() if key not in columns and key not in ("note", "notes")]
     if others and name != MODEL_FILE:
@@ -82,7 +85,7 @@ def project_file(paths: Mapping[str, Path], name: str) -> pl.DataFrame:
     if name != MODEL_FILE:
         return typed
     attributes = [
-        json.dumps(known, ensure_ascii=False) if (known := {key: row[key] for key in others if row[key]}) else None
+        json.dumps(given, ensure_ascii=False) if (given := {key: row[key] for key in others if row[key]}) else None
         for row in frame.iter_rows(named=True)
     ]
     return typed.with_columns(attributes=pl.Series(attributes, dtype=pl.String))

@@ -118,13 +118,13 @@ def code_responses(read: pl.LazyFrame, names: pl.DataFrame) -> CodedResponses:
 
 
 def in_order(rows: pl.DataFrame, owner: str) -> pl.DataFrame:
-    """The rows by owner and item. One column is copied at a time."""
+    """The rows by owner and item. The given frame is emptied, so that one column is copied at a time."""
     key = rows[owner].to_numpy().astype(np.uint64) << 32 | rows["item"].to_numpy()
     if (key[1:] >= key[:-1]).all():
-        return rows
+        return pl.DataFrame([rows.drop_in_place(name).rechunk() for name in rows.columns])
     order = pl.Series(np.argsort(key).astype(np.uint32))
     del key
-    return pl.DataFrame([rows.drop_in_place(name).gather(order) for name in rows.columns])
+    return pl.DataFrame([rows.drop_in_place(name).rechunk().gather(order) for name in rows.columns])
 
 
 def same_as_previous(rows: pl.DataFrame, owner: str) -> pl.Series:
@@ -192,7 +192,7 @@ def without_shuffled_answers(responses: pl.DataFrame, declared: pl.DataFrame) ->
     shuffled = pl.col("key").drop_nulls().n_unique().over("benchmark", "item") > 1
     items = declared.filter(shuffled).select("benchmark", "item").unique()
     if items.height and "answer" in responses.columns:
-        coded = items.cast(dict(responses.select("benchmark", "item").schema), strict=False)
+        coded = items.cast(responses.select("benchmark", "item").schema, strict=False)
         responses = (
             responses.join(coded.with_columns(shuffled=True), on=items.columns, how="left", maintain_order="left")
             .with_columns(answer=pl.when(pl.col("shuffled").is_null()).then("answer"))

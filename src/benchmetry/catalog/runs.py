@@ -170,7 +170,9 @@ class RunBuilder:
 
     def _record(self, run: _Run, name: str, min_coverage: float) -> dict[str, Any]:
         tally, check = run.tally, run.check
-        notes = [run.copy_of, check and check.reason, None if tally.n_scored else "No item was scored.", *run.notes]
+        unscored = None if tally.n_scored else "No item was scored."
+        notes = [run.copy_of, check.reason if check else None, unscored, *run.notes]
+        flags = [row["partial"] for row in self._reported[run.subject] if [row["source"]] == run.sources]
         usage = {}
         for column in _USAGE:
             stated = [row[column] for row in run.declared if row[column] is not None]
@@ -194,7 +196,7 @@ class RunBuilder:
             "n_attempted": tally.n_items,
             "n_scored": tally.n_scored,
             "n_errored": tally.n_errored,
-            "partial": tally.n_scored < min_coverage * self._size(run),
+            "partial": tally.n_scored < min_coverage * self._size(run) or bool(flags and all(flags)),
             "item_set": f"{tally.n_items} items, {tally.item_hash:016x}",
             "headline": check and check.headline,
             "headline_check": check and check.verdict,

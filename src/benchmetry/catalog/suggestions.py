@@ -17,7 +17,24 @@ from benchmetry.catalog.name_parts import NameParts, parse_name
 
 _TOKEN = re.compile(r"[^\W\d_]+|\d+|\+")
 # Words that one source writes and another leaves out.
-_OPTIONAL = frozenset("preview exp experimental beta latest hf meta openai anthropic google instruct it chat v".split())
+_OPTIONAL = frozenset(
+    [
+        "preview",
+        "exp",
+        "experimental",
+        "beta",
+        "latest",
+        "hf",
+        "meta",
+        "openai",
+        "anthropic",
+        "google",
+        "instruct",
+        "it",
+        "chat",
+        "v",
+    ]
+)
 _SHORTEST_MISSPELT = 5
 _SAME_WORDS, _SAME_SCORES = "same words and numbers", "same scores, one effort unknown"
 _REASONS = (_SAME_WORDS, _SAME_SCORES, "one letter differs", "one has no snapshot", "one has an extra word")

@@ -172,7 +172,7 @@ def csv_rows(content: str, file: str) -> list[tuple[int, dict[str, str]]]:
                 cause = f"{len(cells)} cells stand under {len(header)} headers: the file is damaged or cut short"
                 raise InputError(file, cause, f"line {line}")
             if cells:
-                rows.append((line, dict(zip(header, cells, strict=True))))
+                rows.append((line, {key: value for key, value in zip(header, cells, strict=True) if key}))
             line = reader.line_num + 1
     except csv.Error as error:
         raise InputError(file, f"the table is damaged or cut short ({error})", f"line {line}") from None

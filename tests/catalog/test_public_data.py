@@ -1,0 +1,83 @@
+import csv
+import io
+import json
+import zipfile
+
+import polars as pl
+import pytest
+
+from benchmetry.sources.public import PUBLIC_SOURCES
+from benchmetry.sources.reading import Document
+from benchmetry.warehouse.tables.ingest import REJECTED_ROWS
+from support import DATA, benchmetry, needs_data
+from support.catalogue import catalogue, public_readings, public_tables
+
+pytestmark = needs_data
+
+
+@pytest.fixture(scope="module")
+def tables():
+    return catalogue(**public_tables())
+
+
+def rows_read(reading):
+    return reading.accepted + reading.rows(REJECTED_ROWS).height + sum(reading.skipped.values())
+
+
+@pytest.mark.parametrize("folder", ["mirror", "later"])
+def test_every_row_of_epochs_exports_is_accounted_for(folder):
+    path = DATA / folder / "epoch" / "benchmark_data.zip"
+    with zipfile.ZipFile(path) as archive:
+        texts = [archive.read(name).decode() for name in archive.namelist() if name.endswith(".csv")]
+    reading = PUBLIC_SOURCES["epoch"].read(Document(path.name, path))
+    assert rows_read(reading) == sum(len(list(csv.DictReader(io.StringIO(text)))) for text in texts)
+    assert not reading.warnings
+    assert reading.rows(REJECTED_ROWS)["reason"].str.contains("another size").to_list() == [True] * 4
+
+
+def test_the_other_sources_row_counts():
+    counts = {name: rows_read(reading) for name, reading in public_readings().items() if name != "epoch"}
+    assert list(counts.values()) == [2604, 69, 109, 322, 134, 112]
+
+
+def test_only_the_claude_3_7_entry_is_held_out(tables):
+    runs = tables["runs"]
+    held = runs.filter(~pl.col("in_fit"))
+    assert held["run"].to_list() == ["claude-3-7-sonnet-20250219 [mini-SWE-agent]"]
+    assert "52.8" in held["reason"].item() and "51 of 500" in held["reason"].item()
+    assert runs.filter(headline=64.93).select("headline_check", "in_fit").rows() == [("denominator", True)]
+    assert dict(runs.group_by("benchmark").len().rows()) == {"swe_bench_verified": 159, "terminal_bench_2": 112}
+
+
+def test_bash_only_entries_compare_item_by_item(tables):
+    a, b = (
+        tables["responses"].filter(run=f"{model} [mini-SWE-agent]", benchmark="swe_bench_verified")["score"]
+        for model in ("claude-sonnet-4-5-20250929", "gpt-5-2025-08-07_medium")
+    )
+    assert ((a > b).sum(), (a < b).sum()) == (53, 25)
+    assert tables["items"].filter(benchmark="swe_bench_verified")["subset"].n_unique() == 12
+
+
+def test_mixed_units_and_copies_are_caught(tables):
+    observations = tables["observations"]
+    mixed = observations.filter(status="mixed units")
+    assert sorted(mixed.filter(benchmark="omnidocbench_1.5")["score"]) == [89.1, 91.2]
+    assert set(mixed["benchmark"]) == {"omnidocbench_1.5", "factscore", "longfact_concepts", "longfact_objects"}
+    assert set(observations.filter(source="epoch", benchmark="aider_polyglot")["status"]) == {"republished"}
+
+
+def test_one_benchmark_joins_and_near_twins_do_not(tables):
+    sources = dict(tables["observations"].group_by("benchmark").agg(pl.col("source").n_unique()).rows())
+    assert [sources[name] for name in ("hle", "arc_agi_1", "terminal_bench_2", "aider_polyglot")] == [2, 2, 3, 3]
+    assert [sources[name] for name in ("arc_challenge", "hle_text", "terminal_bench_1", "bfcl_v4")] == [1] * 4
+    assert set(tables["benchmarks"]["labels"]) == {"model-labelled"}
+    agentic = dict(tables["harnesses"].filter(benchmark="hle").select("harness", "agentic").rows())
+    assert (agentic["with tools"], agentic["no tools"]) == (True, False)
+
+
+def test_the_names_command_suggests_and_reports_the_joins(public_project):
+    done = benchmetry(public_project, "names", "--format", "json")
+    assert "model,gemini-1.5-pro,gemini-1.5-pro-002" in [row["alias_line"] for row in json.loads(done.stdout)]
+    assert "reported by more than one source" in done.stderr
+    joins = json.loads(benchmetry(public_project, "names", "--joins", "--format", "json").stdout)
+    assert next(row["joined"] for row in joins if row["source"] == "benchpress") >= 70
