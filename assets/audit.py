@@ -142,8 +142,9 @@ def _audit_runs(inputs: Inputs, fitted: FittedBank, flagged: Array) -> Outputs:
     cells = surprises(evidence, settings.surprises)
     cells = cells.with_columns(run=names[cells["row"]], item=inputs.bank.items["item"][cells["column"]])
     tables = {RUN_AUDIT: runs, SURPRISING_RESPONSES: cells.drop("row", "column")}
+    subsets = inputs.bank.items["subset"].to_numpy()
     with suppress(TooLittleData):
-        related = lineage(evidence, neighbours=settings.neighbours, alpha=settings.fdr)
+        related = lineage(evidence, subsets=subsets, neighbours=settings.neighbours, alpha=settings.fdr)
         pairs = related.neighbours
         tables[RUN_AUDIT] = runs.with_columns(map_x=related.map[:, 0], map_y=related.map[:, 1])
         tables[RUN_NEIGHBOURS] = pairs.with_columns(

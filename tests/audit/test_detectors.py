@@ -137,6 +137,15 @@ def test_lineage_matches_plain_correlation_and_maps_twins_together():
     assert np.linalg.norm(found.map - found.map[3], axis=1).argsort()[1] == 7
 
 
+def test_a_shared_knack_for_a_subset_is_not_lineage():
+    rng, _, logits = world(0, 40)
+    subsets = np.arange(300) % 2
+    logits[:2] = 3.0 * subsets - 1.5
+    scores = draw(rng, logits)
+    assert audit.lineage(scores).pairs == [(0, 1)]
+    assert audit.lineage(scores, subsets=subsets).pairs == []
+
+
 def test_overtakings_match_a_search_of_all_pairs_and_say_why():
     rng, _, logits = world(0, 60, 80)
     scores = draw(rng, logits)
@@ -176,6 +185,12 @@ def test_a_model_abler_than_all_the_calibration_is_not_called_a_leak():
     scores = (np.random.default_rng(0).random((400, 400)) < items.probability(3.0)).astype(float)
     p = audit.leak_test(scores, items, sets.fingerprints["x"], sets.anchor)["p_value"]
     assert 0.01 < (p < 0.05).mean() < 0.08
+
+
+def test_a_model_that_only_guesses_is_not_called_a_leak():
+    bank = irt.simulate(30, 6000, slope_spread=0.7)
+    scores = np.vstack([bank.responses, np.random.default_rng(0).random(6000) < 0.25])
+    assert not audit.leak_test(scores, bank.items, np.arange(1500), peers=scores)["flagged"].any()
 
 
 def test_the_order_of_models_and_items_does_not_matter():

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from scipy.sparse.linalg import svds
 from scipy.special import ndtri
 
-from benchmetry.audit.evidence import Array, Evidence, blocks, ratio
+from benchmetry.audit.evidence import Array, Evidence, blocks, codes, one_each, ratio
 from benchmetry.audit.tails import check_rate, robust_spread
 from benchmetry.errors import TooLittleData
 from benchmetry.text import counted
@@ -37,12 +37,15 @@ class Lineage:
         return f"Lineage({counted(len(self.map), 'model')}, {counted(len(self.pairs), 'pair')} standing out)"
 
 
-def lineage(responses: ArrayLike | Evidence, *, neighbours: int = 3, alpha: float = 0.05) -> Lineage:
+def lineage(
+    responses: ArrayLike | Evidence, *, subsets: ArrayLike | None = None, neighbours: int = 3, alpha: float = 0.05
+) -> Lineage:
     """Each model's nearest neighbours by the correlation of their residuals y - P (Yen's Q3, between models).
 
     A pair stands out when its correlation is at least 0.3 and beyond what any of the pairs would reach with chance
     `alpha`, both under independence and under the median and spread of all the pairs' Fisher z. The map is the first
     two principal coordinates of the residuals, each row scaled to length 1, so that distance^2 = 2 (1 - correlation).
+    With a label in `subsets` for each item, a model's knack for a whole subset is taken out first.
     """
     check_rate(alpha)
     if neighbours < 1:
@@ -52,6 +55,8 @@ def lineage(responses: ArrayLike | Evidence, *, neighbours: int = 3, alpha: floa
     if n_runs < MIN_RUNS or n_items < MIN_SHARED_ITEMS:
         raise TooLittleData(f"Lineage needs at least {MIN_RUNS} runs and {MIN_SHARED_ITEMS} items.")
     residual = evidence.residual.astype(np.float32)
+    if subsets is not None:
+        _remove_knacks(residual, evidence.variance, codes(one_each(subsets, n_items, "subsets", "item"))[1])
     squared, seen = residual**2, None if evidence.seen.all() else evidence.seen.astype(np.float32)
 
     def correlations(rows: Array) -> Array:
@@ -80,26 +85,35 @@ def lineage(responses: ArrayLike | Evidence, *, neighbours: int = 3, alpha: floa
         bar = -ndtri(alpha / (n_runs * (n_runs - 1) / 2))
         stands_out = (correlation >= _MIN_CORRELATION) & (_fisher(correlation) > centre + bar * spread)
         first, second = (pairs[name].to_numpy()[stands_out] for name in ("model", "neighbour"))
-        stands_out[stands_out] = _beyond_chance(evidence, first, second) > bar
+        stands_out[stands_out] = _beyond_chance(residual, first, second) > bar
     table = pairs.select("model", "neighbour", correlation=correlation, stands_out=stands_out)
     return Lineage(table.sort("model", -pl.col("correlation"), "neighbour"), _principal_coordinates(residual))
+
+
+def _remove_knacks(residual: Array, variance: Array, subsets: Array) -> None:
+    """Shift each run's logits within each subset by one Newton step, in place. Small subsets are left alone."""
+    labels, sizes = np.unique(subsets[subsets >= 0], return_counts=True)
+    for label in labels[sizes >= MIN_SHARED_ITEMS]:
+        own = np.flatnonzero(subsets == label)
+        shift = residual[:, own].sum(axis=1) / (variance[:, own].sum(axis=1) + 1)
+        residual[:, own] -= shift[:, None] * variance[:, own]
 
 
 def _fisher(correlation: Array) -> Array:
     return np.arctanh(np.clip(correlation, -0.999, 0.999))
 
 
-def _beyond_chance(evidence: Evidence, first: Array, second: Array) -> Array:
+def _beyond_chance(residual: Array, first: Array, second: Array) -> Array:
     """Self-normalised z of the residuals' products, which a few shared surprises cannot inflate."""
     z = np.zeros(len(first))
-    for part in blocks(len(first), evidence.scores.shape[1]):
-        products = evidence.residual[first[part]] * evidence.residual[second[part]]
+    for part in blocks(len(first), residual.shape[1]):
+        products = residual[first[part]] * residual[second[part]]
         z[part] = ratio(products.sum(axis=1), np.linalg.norm(products, axis=1), 0)
     return z
 
 
 def _principal_coordinates(residual: Array) -> Array:
-    unit = ratio(residual, np.linalg.norm(residual, axis=1, keepdims=True), 0)
+    unit = ratio(residual.astype(float), np.linalg.norm(residual, axis=1, keepdims=True), 0)
     unit -= unit.mean(axis=0)
     if min(unit.shape) > _EXACT_MAP_UP_TO and unit.any():
         left, sizes, _ = svds(unit, k=2, rng=np.random.default_rng(0))

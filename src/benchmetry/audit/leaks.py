@@ -86,9 +86,10 @@ def leak_test(
     `n_clean_items`, `observed` and `expected` (percent), a one-sided `p_value`, `q_value` and `flagged`.
 
     The statistic is sum (y - P) over the suspect items, with P at the ability from the clean items. Its saddlepoint
-    tail includes the error of that ability. `peers` are more rows of responses, from models that mostly did not see
-    the set. Eight or more of them recalibrate the set's difficulty, and show how far an innocent
-    model strays. Without peers, the item parameters are taken as exact.
+    tail includes the error of that ability, and discounts any excess that the clean items share.
+
+    `peers` are more rows of responses, from models that mostly did not see the set. Eight or more of them recalibrate
+    the set's difficulty, and show how far an innocent model strays. Without peers, the curves are taken as exact.
     """
     check_rate(fdr)
     scores = _checked(responses, items, "responses")
@@ -179,6 +180,9 @@ class _Sitting:
             seen, p = evidence.seen[part], evidence.expected[part]
             p = np.clip(expit(logit(p) + shift * is_own), SURE, 1 - SURE)
             expected[part] = ratio((p * seen) @ is_own, seen @ is_own.astype(float))
-            contrast = without(is_own * np.ones_like(p), logit_slope(items, p), p * (1 - p) * seen) * seen
+            weight, level = p * (1 - p) * seen, np.ones_like(p)
+            # A model that beats the fit on every kind of item, clean ones too, is no leak: so its level is taken out.
+            slope = without(logit_slope(items, p), level, weight).round(9)
+            contrast = without(without(is_own * level, level, weight), slope, weight) * seen
             z[part] = tilt(contrast, p, (evidence.credit[part] - p) * seen)[0]
         return np.where(self.testable, z, np.nan), np.where(self.testable, expected, np.nan)

@@ -31,7 +31,10 @@ def read_results(paths: Sequence[Path], benchmark: str, options: ReadOptions) ->
     rows = pl.concat(parts).filter(pl.col("status").fill_null("scored") == "scored").drop_nulls("score")
     names = rows["benchmark"].unique().sort().to_list()
     if len(names) > 1:
-        rows = rows.filter(pl.col("benchmark").is_in([name for name in names if fold(name) == fold(benchmark)]))
+        same = [name for name in names if fold(name) == fold(benchmark)]
+        # A group of tasks that is rerun task by task is logged under the tasks' names, which also start its item ids.
+        of_a_task = pl.col("item").str.starts_with(pl.col("benchmark") + "/")
+        rows = rows.filter(pl.col("benchmark").is_in(same) if same else of_a_task)
     if rows.is_empty():
         found = f" They have results on {', '.join(names[:10])}." if names else ""
         raise BenchmetryError(f"There are no per-item results on {benchmark} in {', '.join(map(str, paths))}.{found}")
