@@ -43,7 +43,8 @@ def fill(name: str, method: str) -> tuple[float, float]:
     given, tested, models = SPLITS[name]()
     start = time.perf_counter()
     if method == "complete":
-        cells = complete(given, models=models).cells
+        result = complete(given, models=models)
+        cells, _ = result.cells, result.sources
     else:
         matrix = ScoreMatrix.of(given, None, None)
         every = tuple(np.indices(matrix.values.shape).reshape(2, -1))

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
-from benchmetry.calibration import complete, evaluate_curve, latent
+from benchmetry.calibration import complete, estimator, evaluate_curve, latent
 from benchmetry.calibration.baselines import rank2
 from benchmetry.calibration.matrix import ScoreMatrix
 from benchmetry.errors import BenchmetryError
@@ -139,6 +139,15 @@ def test_metadata_helps_when_it_matters():
     )
     blind, told = (judged(complete(scores, models=m).cells, hidden).filter(benchmark="b000") for m in (None, models))
     assert told["error"].mean() < 0.7 * blind["error"].mean()
+
+
+def test_batches_change_nothing(monkeypatch):
+    scores = world(30, 6)[0]
+    whole = complete(scores)
+    monkeypatch.setattr(estimator, "_BATCH_CELLS", 7)
+    batched = complete(scores)
+    assert_frame_equal(batched.cells, whole.cells)
+    assert_frame_equal(batched.sources, whole.sources)
 
 
 def test_blocks_of_models_cost_little_accuracy(monkeypatch):

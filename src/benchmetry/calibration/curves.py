@@ -16,7 +16,7 @@ _PRIOR_MODELS = 3.0
 class Curves:
     matrix: ScoreMatrix
     basis: np.ndarray
-    """Models x benchmarks x shapes: each measured score under each shape."""
+    """Measured cells x shapes: each score under each shape."""
     table: np.ndarray
     """The kept curves, as `CURVE` records."""
     wild: np.ndarray
@@ -38,7 +38,7 @@ class Curves:
         source, target, form, offset, gain = (
             self.table[name][curve] for name in ("source", "target", "shape", "offset", "gain")
         )
-        value = offset + gain * self.basis[model, source, form]
+        value = offset + gain * self.basis[self.matrix.position[model, source], form]
         return outer(value, SHAPE_FAMILY[form] == LOGIT_LINEAR, self.matrix.percent[target])
 
     def variance(self, curve: np.ndarray, model: np.ndarray) -> np.ndarray:
@@ -113,11 +113,11 @@ def refit_curves(whole: Curves, rest: ScoreMatrix, bars: Bars) -> Curves:
 
 def _basis(matrix: ScoreMatrix) -> np.ndarray:
     position, width = shape_scales(matrix)
-    basis = np.zeros((*matrix.values.shape, len(SHAPES)))
     rows, columns = np.nonzero(matrix.measured)
+    basis = np.zeros((len(rows), len(SHAPES)))
     for form, family in enumerate(SHAPE_FAMILY):
         scales = position[columns, form], width[columns, form], matrix.percent[columns]
-        basis[rows, columns, form] = shape(family, matrix.values[rows, columns], *scales)
+        basis[:, form] = shape(family, matrix.values[rows, columns], *scales)
     return basis
 
 

@@ -1,7 +1,7 @@
 """Point estimates with their parts, before they get intervals. Both modes produce these."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, fields
 
 import numpy as np
 
@@ -29,6 +29,13 @@ class Draft:
     """The error that the fit itself expects, on the link scale. It is only a starting point for the interval."""
     signs: np.ndarray
     """Further columns that may foretell the error."""
+
+    @classmethod
+    def joined(cls, batches: Sequence["Draft"]) -> "Draft":
+        rows, columns = np.hstack([batch.cells for batch in batches])
+        names = (field.name for field in fields(cls)[2:])
+        arrays = (np.concatenate([getattr(batch, name) for batch in batches]) for name in names)
+        return cls(batches[0].matrix, (rows, columns), *arrays)
 
     @property
     def score(self) -> np.ndarray:

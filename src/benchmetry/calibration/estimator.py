@@ -15,6 +15,8 @@ from benchmetry.calibration.multivariate import fit_mappings
 from benchmetry.calibration.pairs import Bars
 from benchmetry.calibration.strict import strict_draft
 
+_BATCH_CELLS = 120_000
+
 
 class Estimator:
     """Both modes share the curves, so the holdout fits them once."""
@@ -51,7 +53,9 @@ class Estimator:
         ]
         stack = Stack.fit(folds, self.matrix.values)
         errors = ErrorModel([stack.draft(fold) for fold in folds], self.matrix.values)
-        return errors.apply(stack.draft(Evidence(self.matrix, self.latent, self.curves, cells)))
+        batches = np.array_split(np.array(cells), -(-len(cells[0]) // _BATCH_CELLS), axis=1)
+        evidence = (Evidence(self.matrix, self.latent, self.curves, (rows, columns)) for rows, columns in batches)
+        return Estimates.joined([errors.apply(stack.draft(batch)) for batch in evidence])
 
     def _strict(self, cells: Cells, multivariate: bool) -> Estimates:
         """Mappings are used only if they beat the curves that they replace on the hidden scores too."""

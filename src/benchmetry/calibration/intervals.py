@@ -31,13 +31,18 @@ class Estimates:
     tier: np.ndarray
     """An index into `TIERS`."""
 
+    @classmethod
+    def joined(cls, batches: Sequence["Estimates"]) -> "Estimates":
+        ends = (np.concatenate([getattr(batch, name) for batch in batches]) for name in ("lo", "hi", "tier"))
+        return cls(Draft.joined([batch.draft for batch in batches]), *ends)
+
 
 class ErrorModel:
     """On the link scale, error = sd x exp(features . beta) x e.
 
     Beta is a ridge fit of the Student-t likelihood. The interval takes the conformal quantile of |e| among cells
     of the same kind. See Lei et al. (2018), Distribution-free predictive inference for regression.
-    One model's errors in one fold move together, so they count as one trial in the finite-sample correction.
+    One model's errors move together, so the finite-sample correction counts models, not cells.
     """
 
     def __init__(self, folds: Sequence[Draft], truth: np.ndarray) -> None:
@@ -51,6 +56,7 @@ class ErrorModel:
         self._quantiles = np.full(len(_KINDS), np.abs(miss).max(initial=_CAUTIOUS_QUANTILE))
         self._cutoffs = np.full((2, len(PROMISES)), np.inf)
         trial = np.concatenate([fold.cells[0] + number * len(truth) for number, fold in enumerate(folds)])
+        model = trial % len(truth)
         self.calibrated = len(np.unique(trial)) >= _LEAST_TRIALS
         if not self.calibrated:
             return
@@ -58,11 +64,11 @@ class ErrorModel:
         design = self._design(features)
         self._beta = _fit_log_scale(design, miss)
         # An error must not help to set the scale that it is judged by.
-        scale, part = np.ones(len(miss)), trial % len(truth) % _CROSS_FITS
+        scale, part = np.ones(len(miss)), model % _CROSS_FITS
         for own in (part == number for number in range(_CROSS_FITS)):
             scale[own] = np.exp(design[own] @ _fit_log_scale(design[~own], miss[~own]))
         group = np.concatenate([_kind(fold) for fold in folds])
-        self._quantiles = _conformal_quantiles(np.abs(miss) / scale, group, trial)
+        self._quantiles = _conformal_quantiles(np.abs(miss) / scale, group, trial, model)
 
         reaches = np.split(scale * self._quantiles[group], np.cumsum([len(fold.sd) for fold in folds])[:-1])
         chances = np.vstack([self._chances(fold, fold.sd * reach) for fold, reach in zip(folds, reaches, strict=True)])
@@ -151,9 +157,9 @@ def _fit_log_scale(design: np.ndarray, miss: np.ndarray) -> np.ndarray:
     return beta
 
 
-def _conformal_quantiles(size: np.ndarray, group: np.ndarray, trial: np.ndarray) -> np.ndarray:
+def _conformal_quantiles(size: np.ndarray, group: np.ndarray, trial: np.ndarray, model: np.ndarray) -> np.ndarray:
     def quantile(members: np.ndarray) -> float:
-        level = LEVEL * (1 + 1 / len(np.unique(trial[members])))
+        level = LEVEL * (1 + 1 / max(len(np.unique(model[members])), _LEAST_TRIALS))
         return max(float(np.quantile(size[members], level, method="higher")), 0.1)
 
     pooled = quantile(np.ones(len(size), bool))

@@ -79,6 +79,11 @@ class ScoreMatrix:
         return ~np.isnan(self.values)
 
     @cached_property
+    def position(self) -> np.ndarray:
+        """Each measured cell's place among all the measured cells."""
+        return (np.cumsum(self.measured, dtype=np.int32) - 1).reshape(self.values.shape)
+
+    @cached_property
     def link(self) -> Link:
         return Link.of(self.values, self.percent, self.direction)
 

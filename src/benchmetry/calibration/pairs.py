@@ -87,7 +87,7 @@ class PairFitter:
         n, pairs = len(models), np.arange(len(source))
         percent, point = self.matrix.percent[target], self.matrix.link.point[target]
         x, y, z = self.matrix.values[models, source], self.matrix.values[models, target], self.matrix.z[models, source]
-        inputs = np.ascontiguousarray(np.moveaxis(self.basis[models, source], 2, 0))
+        inputs = np.ascontiguousarray(np.moveaxis(self.basis[self.matrix.position[models, source]], 2, 0))
         outputs = np.repeat(y[None], len(SHAPES), 0)
         outputs[LOGIT_LINEAR] = np.where(percent, to_logit(y), y)
 
