@@ -18,8 +18,8 @@ MIN_RUNS, MIN_ITEMS = 5, 3
 GRID_STEP = 0.1
 GRID = np.arange(-60, 61) * GRID_STEP
 MOST_FACTORS = 64
-SHARED_WEIGHT = 0.45
-_VARIANCE_FLOOR = 0.05
+SHARED_WEIGHT = 0.5
+_VARIANCE_FLOOR = 0.1
 _LEAST_OUTER_SLOPE = 0.7
 _COMPLETE_ENOUGH = 0.8
 
@@ -90,9 +90,9 @@ class ScoreModel:
     @cached_property
     def log_prior(self) -> Floats:
         """Mostly the known runs' abilities, smoothed; the heavy-tailed rest lets a new run lie beyond them all."""
-        known = np.exp(-(((GRID[:, None] - self.abilities.clip(-5, 5)) / 0.25) ** 2) / 2).sum(axis=1)
+        known = np.exp(-(((GRID[:, None] - self.abilities.clip(-5, 5)) / 0.3) ** 2) / 2).sum(axis=1)
         wide = (1 + (GRID / 3) ** 2) ** -2.5
-        return np.log(0.85 * known / known.sum() + 0.15 * wide / wide.sum())
+        return np.log(0.8 * known / known.sum() + 0.2 * wide / wide.sum())
 
     def panel(self, items: Indices) -> Panel:
         logits, slopes = self._logits(items)

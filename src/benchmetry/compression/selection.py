@@ -128,7 +128,9 @@ def best_of(value: Floats) -> Indices:
 
 
 def _typical_abilities(model: ScoreModel) -> Floats:
-    return np.quantile(model.abilities, (np.arange(_N_ABILITIES) + 0.5) / _N_ABILITIES).clip(-5, 5)
+    """Spread over the known runs, with one more just beyond the best, where the next model often lands."""
+    spread = np.quantile(model.abilities, (np.arange(_N_ABILITIES) + 0.5) / _N_ABILITIES)
+    return np.append(spread, model.abilities.max() + 0.25).clip(-5, 5)
 
 
 def _by_curves(model: ScoreModel, pool: Indices) -> Uncertainty:
@@ -143,7 +145,7 @@ def _by_regression(model: ScoreModel, pool: Indices) -> Uncertainty:
     scores, expected = model.filled[model.used], model.expected[model.used]
     binomial = (expected * (1 - expected)).mean(axis=0)
     noise = binomial * ((scores - expected) ** 2).mean() / binomial.mean()
-    spread = np.sqrt((1 - SHARED_WEIGHT) * noise + 0.005)
+    spread = np.sqrt((1 - SHARED_WEIGHT) * noise + 0.01)
     loadings = np.c_[
         np.sqrt(1 - SHARED_WEIGHT) * principal_factors(expected - expected.mean(axis=0), 5),
         np.sqrt(SHARED_WEIGHT) * principal_factors(scores - scores.mean(axis=0), 2 * MOST_FACTORS),

@@ -1,0 +1,130 @@
+"""`benchmetry compare`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from benchmetry.cli.output import format_option, say, show, show_json, version_option
+from benchmetry.text import counted
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from benchmetry.warehouse.matchups import Matchups
+    from benchmetry.warehouse.reader import Warehouse
+
+_FLIPS_SHOWN = 8
+
+
+@click.command("compare")
+@click.argument("names", nargs=-1, metavar="[A B [C]...]")
+@click.option("--benchmark", help="Compare on this benchmark. Default: on each that they share.")
+@click.option("--alpha", type=click.FloatRange(0, 1, min_open=True, max_open=True), help="Default: 0.05, or as set.")
+@click.option("--flips", is_flag=True, help="List every item on which they differ, in place of the decisions.")
+@format_option
+@version_option
+@click.pass_obj
+def command(
+    project: Path,
+    names: tuple[str, ...],
+    benchmark: str | None,
+    alpha: float | None,
+    flips: bool,
+    output_format: str,
+    version: int | None,
+) -> None:
+    """Tell whether one model really beats another, from their results on the same items.
+
+    A and B are models or runs. With more names, or none in a small project, every pair is compared, with Holm's
+    correction for the number of pairs on each benchmark.
+    """
+    if len(names) == 1:
+        raise click.UsageError("Name at least two models or runs, or none to compare them all.")
+    from benchmetry.settings.project import load_settings
+    from benchmetry.warehouse.matchups import compare_named
+    from benchmetry.warehouse.reader import Warehouse
+
+    settings = load_settings(project).comparison
+    alpha = alpha or settings.alpha
+    with Warehouse(project, version) as warehouse:
+        found = compare_named(warehouse, names, benchmark, alpha, settings.min_clusters)
+        if flips:
+            show(found.flips, output_format)
+        elif output_format == "json":
+            show_json([row | _flipped(found, row) for row in found.decisions.to_dicts()])
+        elif output_format == "csv":
+            show(found.decisions, output_format)
+        else:
+            for _, rows in found.decisions.group_by("benchmark", maintain_order=True):
+                if rows.height == 1:
+                    _tell_one(warehouse, found, rows.row(0, named=True), alpha)
+                else:
+                    _tell_many(rows, alpha)
+    for row in found.decisions.drop_nulls("settings_differ").iter_rows(named=True):
+        pair = f"{row['run_a']} and {row['run_b']}"
+        say(f"Warning: on {row['benchmark']}, {pair} were run differently ({row['settings_differ']}).", output_format)
+    for warning in found.warnings:
+        say(f"Warning: {warning}", output_format)
+
+
+def _flipped(found: Matchups, row: dict[str, Any]) -> dict[str, list[str]]:
+    flips = found.flips.filter(benchmark=row["benchmark"], run_a=row["run_a"], run_b=row["run_b"])
+    won = flips["score_a"] > flips["score_b"]
+    return {"won": flips["item"].filter(won).to_list(), "lost": flips["item"].filter(~won).to_list()}
+
+
+def _tell_one(warehouse: Warehouse, found: Matchups, row: dict[str, Any], alpha: float) -> None:
+    a, b = row["run_a"], row["run_b"]
+    headline = {"a": f"{a} beats {b}", "b": f"{b} beats {a}"}.get(row["verdict"], f"cannot tell {a} from {b}")
+    clustered = f", clustered by {row['n_clusters']} subsets" if row["n_clusters"] else ""
+    overall = f"; p = {row['p_value']:.2g} for the difference{clustered}" if row["p_value"] != row["sign_p"] else ""
+    say(f"{row['benchmark']}: {headline}.")
+    say(f"  {row['score_a']:.1f} against {row['score_b']:.1f} on {counted(row['n_items'], 'shared item')}.")
+    say(
+        f"  Difference {row['difference']:+.1f} points, {_level(alpha)} {row['lo']:+.1f} to {row['hi']:+.1f}{clustered}."
+    )
+    say(f"  {counted(row['wins'], 'win')} to {row['losses']}: exact p = {row['sign_p']:.2g}{overall}.")
+    if row["items_needed"]:
+        say(f"  If the difference is real, about {row['items_needed']:,} items in all would settle it.")
+    elif row["verdict"] == "cannot tell":
+        say("  They are level, so no number of items can be promised to settle it.")
+    elif warehouse.query(
+        "FROM pairwise_decisions WHERE benchmark = $1 AND verdict = 'cannot tell' "
+        "AND run_a IN ($2, $3) AND run_b IN ($2, $3)",
+        [row["benchmark"], a, b],
+    ).height:
+        say("  If you picked this pair for its gap, beware: corrected for all the benchmark's pairs, it is undecided.")
+    for run, items in zip((a, b), _flipped(found, row).values(), strict=True):
+        if items:
+            more = f" and {len(items) - _FLIPS_SHOWN} more (--flips lists them)" if len(items) > _FLIPS_SHOWN else ""
+            say(f"  {run} did better on {', '.join(items[:_FLIPS_SHOWN])}{more}.")
+    say()
+
+
+def _tell_many(rows: pl.DataFrame, alpha: float) -> None:
+    import polars as pl
+
+    say(f"{rows['benchmark'][0]}: {counted(rows.height, 'pair')}; a - b in points, with its {_level(alpha)}.\n")
+    winner = pl.when(verdict="a").then("run_a").when(verdict="b").then("run_b")
+    show(
+        rows.select(
+            "run_a",
+            "run_b",
+            pl.col("difference", "lo", "hi").round(1),
+            "wins",
+            "losses",
+            "adjusted_p",
+            winner.otherwise("verdict").alias("better"),
+            "items_needed",
+        )
+    )
+    beaten = {*rows.filter(verdict="a")["run_b"], *rows.filter(verdict="b")["run_a"]}
+    standing = sorted({*rows["run_a"], *rows["run_b"]} - beaten)
+    say(f"\nNot beaten by any other: {', '.join(standing)}. --flips lists the items that differ.\n")
+
+
+def _level(alpha: float) -> str:
+    return f"{100 * (1 - alpha):g}% interval"

@@ -1,0 +1,65 @@
+"""`benchmetry score`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from benchmetry.cli.output import format_option, say, show, version_option
+from benchmetry.cli.read_options import read_options
+from benchmetry.errors import BenchmetryError
+from benchmetry.settings.reading import ReadOptions
+from benchmetry.text import counted
+
+
+@click.command("score")
+@click.argument("name", metavar="BENCHMARK")
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
+@format_option
+@version_option
+@read_options
+@click.pass_obj
+def command(
+    project: Path, name: str, paths: tuple[Path, ...], output_format: str, version: int | None, options: ReadOptions
+) -> None:
+    """Give a new model's ability, predicted full score and place, each with a 90% interval. Nothing is stored.
+
+    PATH holds its results on any of the benchmark's items, in any format that `run` reads. Items that are missing or
+    errored are predicted like the rest, not counted as wrong.
+    """
+    import polars as pl
+
+    from benchmetry.sources.new_results import read_results
+    from benchmetry.warehouse.frozen import FrozenBenchmark
+    from benchmetry.warehouse.reader import Warehouse
+
+    with Warehouse(project, version) as warehouse:
+        frozen = FrozenBenchmark.load(warehouse, name)
+    results = read_results(paths, frozen.name, options)
+    known = results["item"].is_in(list(frozen.columns))
+    if not known.any():
+        raise BenchmetryError(
+            f"None of these items is in version {frozen.version} of {frozen.name}: "
+            f"the results have ids like {results['item'][0]!r}, and it has ids like {frozen.order['item'][0]!r}."
+        )
+    if len(unknown := results["item"].filter(~known).unique().sort()):
+        say(
+            f"Left out {counted(len(unknown), 'item')} that {frozen.name} lacks, such as {unknown[0]!r}.", output_format
+        )
+    rows = [frozen.score(run, part) for (run,), part in results.filter(known).group_by("run", maintain_order=True)]
+    if output_format != "table":
+        show(pl.DataFrame(rows, infer_schema_length=None), output_format)
+        return
+    say(f"Against version {frozen.version} of {frozen.name}, with 90% intervals.")
+    for row in rows:
+        _tell(row, len(frozen.columns))
+
+
+def _tell(row: dict[str, Any], n_items: int) -> None:
+    say(f"\n{row['run']}: {row['accuracy']:.1f} on {row['n_items']:,} of {counted(n_items, 'item')}.")
+    say(f"  Full score  {row['score']:.1f} ({row['lo']:.1f} to {row['hi']:.1f})")
+    if row["ability"] is not None:
+        say(f"  Ability     {row['ability']:+.2f} ({row['ability_lo']:+.2f} to {row['ability_hi']:+.2f})")
+    say(f"  Place       {row['rank']} of {row['n_ranked']} ({row['rank_lo']} to {row['rank_hi']})")
+    if row["caution"]:
+        say(f"  {row['caution']}")

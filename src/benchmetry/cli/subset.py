@@ -1,0 +1,84 @@
+"""`benchmetry subset`."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from benchmetry.cli.output import version_option
+from benchmetry.errors import BenchmetryError
+from benchmetry.text import counted, printable
+
+
+@click.command("subset")
+@click.argument("benchmark")
+@click.option("--size", type=click.IntRange(1), help="This many items.")
+@click.option("--spearman", type=click.FloatRange(0, 1), help="The fewest items with this held-out rank correlation.")
+@click.option("--mae", type=click.FloatRange(0, 100), help="The fewest items with this held-out error, in points.")
+@click.option("--budget", type=click.FloatRange(0, 1), help="As many items as this share of the full cost buys.")
+@click.option(
+    "--for",
+    "tool",
+    type=click.Choice(["ids", "lm-eval", "inspect"]),
+    default="ids",
+    show_default=True,
+    help="One id a line, JSON for lm-evaluation-harness's --samples, or the value of Inspect's --sample-id.",
+)
+@click.option("--task", help="The harness's name for the task, where the results did not come from its logs.")
+@click.option("--output", type=click.Path(dir_okay=False, path_type=Path), help="Write to this file.")
+@version_option
+@click.pass_obj
+def command(
+    project: Path,
+    benchmark: str,
+    size: int | None,
+    spearman: float | None,
+    mae: float | None,
+    budget: float | None,
+    tool: str,
+    task: str | None,
+    output: Path | None,
+    version: int | None,
+) -> None:
+    """Write a small set of items that predicts the full score, and say how well it did on held-out runs.
+
+    With no size or target, it aims at the project's `target_spearman`. Give a new model's results to `score`.
+    """
+    if (size is not None) + (budget is not None) + (spearman is not None or mae is not None) > 1:
+        raise click.UsageError("Give --size, or --budget, or targets (--spearman, --mae), but only one of these.")
+    from benchmetry.compression import advice, exports
+    from benchmetry.settings.project import load_settings
+    from benchmetry.warehouse.frozen import ordered_items
+    from benchmetry.warehouse.reader import Warehouse
+    from benchmetry.warehouse.tables.compression import COMPRESSION
+
+    with Warehouse(project, version) as warehouse:
+        benchmark, items = ordered_items(warehouse, benchmark)
+        quality, version = warehouse.table(COMPRESSION, benchmark=benchmark), warehouse.version
+    if budget is not None:
+        if items["cost_share"].has_nulls():
+            raise BenchmetryError(f"The order of {benchmark}'s items has no costs. Give --size.")
+        if not (size := int((items["cost_share"] <= budget + 1e-9).sum())):
+            raise BenchmetryError(f"The first item alone takes {items['cost_share'][0]:.2g} of the cost.")
+    elif size is None:
+        if spearman is None and mae is None:
+            spearman = load_settings(project).compression.target_spearman
+        size = advice.size_for(quality, spearman, mae)
+    if size > items.height:
+        raise BenchmetryError(f"{benchmark} has only {counted(items.height, 'item')}.")
+
+    chosen = items.head(size)
+    writers = {"lm-eval": exports.lm_eval_samples, "inspect": exports.inspect_sample_ids}
+    text = writers[tool](chosen, task) if tool in writers else exports.id_list(chosen)
+    if output:
+        output.write_text(text + "\n", encoding="utf-8")
+    else:
+        click.echo(printable(text, keep_lines=True) if sys.stdout.isatty() else text)
+
+    cost = f", {share:.0%} of its cost" if (share := chosen["cost_share"][-1]) is not None else ""
+    lines = [f"{size:,} of {benchmark}'s {counted(items.height, 'item')}{cost}, from version {version}."]
+    lines += advice.describe(quality, size)
+    if tool != "ids" and chosen["task"].n_unique() < items["task"].n_unique():
+        lines.append(f"Run only these tasks: {','.join(chosen['task'].drop_nulls().unique().sort())}")
+    lines.append(f"Give the results to `benchmetry score`, with --version {version} to keep them comparable.")
+    click.echo("\n".join(map(printable, lines)), err=True)

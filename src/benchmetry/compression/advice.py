@@ -1,0 +1,68 @@
+"""What one benchmark's rows of `compression` say about a subset."""
+
+import polars as pl
+
+from benchmetry.compression.quality import smallest_size
+from benchmetry.errors import BenchmetryError
+
+NOT_MEASURED = "There are too few runs to measure subsets on held-out ones"
+
+
+def size_for(quality: pl.DataFrame, spearman: float | None, mae: float | None) -> int:
+    """The smallest measured size that reaches the targets on held-out runs."""
+    rows = quality.filter(protocol="folds", method="greedy").sort("n_items")
+    if rows.is_empty():
+        raise BenchmetryError(f"{NOT_MEASURED}, so no target can be promised. Give --size.")
+    ranks_well = pl.lit(True) if spearman is None else pl.col("spearman") >= spearman
+    size = rows.select(smallest_size(ranks_well & (pl.col("mae") <= (100 if mae is None else mae)))).item()
+    if size is None:
+        largest = rows.row(-1, named=True)
+        raise BenchmetryError(
+            f"No measured size reaches that target: the largest, {largest['n_items']} items, gives "
+            f"{_figures(largest)}. Lower it, give --size, or raise `max_items` under [compression]."
+        )
+    return size
+
+
+def interval_scale(quality: pl.DataFrame, protocol: str, method: str, n_items: int | None = None) -> float:
+    """How much wider the intervals had to be on held-out runs, around this size or over all. Never below 1."""
+    rows = quality.filter(protocol=protocol, method=method)
+    if n_items is not None:
+        rows = rows.sort((pl.col("n_items") / n_items).log().abs(), "n_items").head(5)
+    return max(1.0, rows.select(pl.col("interval_scale").median()).item() or 1.0)
+
+
+def describe(quality: pl.DataFrame, size: int) -> list[str]:
+    """The held-out figures at the largest measured size up to this one, in sentences."""
+    if quality.is_empty():
+        return [f"{NOT_MEASURED}, so this subset's quality is unknown."]
+    if size < quality.select(pl.col("n_items").min()).item():
+        return [f"No subset this small was measured; the smallest has {quality['n_items'].min()!s} items."]
+    measured = quality.filter(pl.col("n_items") <= size).filter(pl.col("n_items") == pl.col("n_items").max())
+    rows = {(row["protocol"], row["method"]): row for row in measured.iter_rows(named=True)}
+    ours = rows["folds", "greedy"]
+    seen = _figures({"spearman": ours["in_sample_spearman"], "mae": ours["in_sample_mae"]})
+    lines = [f"Measured at {ours['n_items']} items:"]
+    for protocol, whom in (("folds", "held-out"), ("strongest", "strongest"), ("newest", "newest")):
+        if row := rows.get((protocol, "greedy")):
+            who = (
+                f"{row['n_models']} held-out runs" if protocol == "folds" else f"the {whom} {row['n_models']}, held out"
+            )
+            random = rows[protocol, "random"]
+            verdict = "do as well" if row["random_as_good"] else "do worse"
+            if row["cost_share"] and random["cost_share"]:
+                verdict += f", at {random['cost_share'] / row['cost_share']:.1f} times the cost"
+            lines.append(f"  On {who}: {_figures(row)}. Random items {verdict}: {_figures(random)}.")
+            if protocol == "folds":
+                lines.append(f"  In sample, which is too hopeful: {seen}.")
+    if ours["gate_missed"] is not None and ours["gate_false_alarms"] is not None:
+        lines.append(
+            f"  As a regression gate it missed {ours['gate_missed']:.0%} of real drops, "
+            f"and failed {ours['gate_false_alarms']:.0%} of runs that were no worse."
+        )
+    return [*lines, f"  An adaptive test of that length (`benchmetry adapt`): {_figures(rows['folds', 'adaptive'])}."]
+
+
+def _figures(row: dict[str, float | None]) -> str:
+    ranks = "" if row["spearman"] is None else f"Spearman {row['spearman']:.3f}, "
+    return f"{ranks}mean error {row['mae'] or 0:.1f} points"

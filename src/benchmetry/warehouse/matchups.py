@@ -1,0 +1,110 @@
+"""Compare named runs of a published version."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+import polars as pl
+
+from benchmetry.bank import Bank
+from benchmetry.comparison.paired import LEVEL_WITHIN, compare_all
+from benchmetry.comparison.run_settings import settings_differ
+from benchmetry.errors import BenchmetryError
+from benchmetry.text import counted
+from benchmetry.warehouse.reader import Warehouse, find_name
+from benchmetry.warehouse.run_names import matching_runs
+from benchmetry.warehouse.tables.catalog import ITEMS, RUNS
+
+_MOST_RUNS = 20
+_KEY = ("benchmark", "run_a", "run_b")
+
+
+@dataclass(frozen=True)
+class Matchups:
+    """A row for each pair on each benchmark, a row for each item that flipped, and what the user should know."""
+
+    decisions: pl.DataFrame
+    flips: pl.DataFrame
+    warnings: list[str]
+
+
+def compare_named(
+    warehouse: Warehouse, names: Sequence[str], benchmark: str | None, alpha: float, min_clusters: int
+) -> Matchups:
+    """Every pair of the names, or with none of all a benchmark's runs. Holm's correction covers each benchmark."""
+    runs = warehouse.table(RUNS)
+    if runs.is_empty():
+        raise BenchmetryError("A comparison needs per-item results, and this version has none.")
+    if benchmark is not None:
+        runs = runs.filter(benchmark=find_name(benchmark, runs["benchmark"], "benchmark with per-item results called"))
+    if not names and not 2 <= runs["run"].n_unique() <= _MOST_RUNS:
+        found = counted(runs["run"].n_unique(), "run")
+        raise BenchmetryError(f"Name the runs to compare: there are {found}. `pairwise_decisions` has every pair.")
+    sides = [matching_runs(runs, name) for name in names or runs["run"].unique(maintain_order=True)]
+    warnings: list[str] = []
+    pairs = pl.concat([pl.DataFrame(schema=dict.fromkeys(_KEY, pl.String)), *_pairs(sides, warnings)])
+    parts = [
+        part
+        for (name,), chosen in pairs.unique(maintain_order=True).group_by("benchmark", maintain_order=True)
+        if (part := _compare(warehouse, runs.filter(benchmark=name), chosen, alpha, min_clusters, warnings))
+    ]
+    if not parts:
+        raise BenchmetryError(
+            " ".join(warnings) or "No benchmark has per-item results for two different runs of these."
+        )
+    decisions, flips = (pl.concat(frames) for frames in zip(*parts, strict=True))
+    return Matchups(decisions.sort("benchmark", maintain_order=True), flips, list(dict.fromkeys(warnings)))
+
+
+def _pairs(sides: Sequence[pl.DataFrame], warnings: list[str]) -> Iterator[pl.DataFrame]:
+    """A model with several runs is compared under the harnesses that it shares with the other."""
+    for first, second in combinations(sides, 2):
+        both = first.rename({"run": "run_a"}).join(second.rename({"run": "run_b"}), on="benchmark")
+        both = both.filter(pl.col("run_a") != pl.col("run_b")).sort(_KEY)
+        for (benchmark,), options in both.group_by("benchmark", maintain_order=True):
+            alike = options.filter(pl.col("harness") == pl.col("harness_right"))
+            if alike.height or options.height == 1:
+                yield (alike if alike.height else options).select(_KEY)
+            else:
+                choices = ", ".join(map(repr, sorted({*options["run_a"], *options["run_b"]})))
+                warnings.append(f"On {benchmark} they share no harness, so name two of these runs: {choices}.")
+
+
+def _compare(
+    warehouse: Warehouse, runs: pl.DataFrame, pairs: pl.DataFrame, alpha: float, min_clusters: int, warnings: list[str]
+) -> tuple[pl.DataFrame, pl.DataFrame] | None:
+    benchmark, wanted = pairs["benchmark"][0], sorted({*pairs["run_a"], *pairs["run_b"]})
+    runs = runs.filter(pl.col("run").is_in(wanted))
+    for run, reason in runs.filter(~pl.col("in_fit")).select("run", "reason").iter_rows():
+        warnings.append(f"On {benchmark}, {run} is held out of the fits: {reason}")
+    responses = warehouse.query(
+        "SELECT benchmark, run, item, score FROM responses WHERE benchmark = ? AND list_contains(?, run)",
+        [benchmark, wanted],
+    )
+    bank = Bank.of(responses, runs.with_columns(in_fit=True), warehouse.table(ITEMS, benchmark=benchmark))
+    names, scores = bank.runs["run"].to_list(), bank.scores
+    rows = [(names.index(a), names.index(b)) for a, b in pairs.select("run_a", "run_b").iter_rows()]
+    found = compare_all(
+        scores, pairs=rows, clusters=bank.items["subset"].to_numpy(), alpha=alpha, min_clusters=min_clusters
+    )
+    described, flips = [], []
+    for a, b in rows:
+        shared = np.isfinite(scores[a] + scores[b])
+        if not shared.any():
+            warnings.append(f"On {benchmark}, {names[a]} and {names[b]} have no scored item in common.")
+            continue
+        if lone := int((np.isfinite(scores[a]) != np.isfinite(scores[b])).sum()):
+            warnings.append(
+                f"On {benchmark}, {counted(lone, 'item')} scored for only one of {names[a]} and {names[b]} "
+                "left out: a missing or errored item is not counted as wrong."
+            )
+        key = dict(zip(_KEY, (benchmark, names[a], names[b]), strict=True))
+        described.append(key | {"score_a": 100 * scores[a, shared].mean(), "score_b": 100 * scores[b, shared].mean()})
+        items = bank.items.select("item", "subset").with_columns(score_a=scores[a], score_b=scores[b])
+        flipped = items.filter(np.abs(scores[a] - scores[b]) > LEVEL_WITHIN)
+        flips.append(flipped.with_columns(pl.lit(value).alias(name) for name, value in key.items()))
+    if not described:
+        return None
+    decisions = pl.DataFrame(described).hstack(found.with_columns(settings_differ(bank.runs, found)).drop("a", "b"))
+    return decisions, pl.concat(flips).select(*_KEY, pl.exclude(_KEY))
