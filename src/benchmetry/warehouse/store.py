@@ -65,7 +65,12 @@ class Store:
             return table.empty().lazy()
         # A part that an earlier release wrote may lack columns that were added since.
         return pl.scan_parquet(
-            self.paths(parts), glob=False, hive_partitioning=False, schema=table.schema, missing_columns="insert"
+            self.paths(parts),
+            glob=False,
+            hive_partitioning=False,
+            schema=table.schema,
+            missing_columns="insert",
+            extra_columns="ignore",
         )
 
     def load(self, table: Table, parts: Sequence[Part]) -> pl.DataFrame:
