@@ -66,11 +66,13 @@ def _response_layouts(inputs: Inputs) -> list[Layout]:
     groups = linked_benchmarks(runs, settings.min_models) if runs.height else []
     for benchmark in sorted(set(runs["benchmark"]).difference(*groups)):
         inputs.note(f"Dimensions need the responses of {settings.min_models} models.", benchmark)
-    layouts = []
+    layouts, mirrored = [], inputs[BENCHMARKS].filter(higher_is_better=False)["benchmark"].to_list()
     for group in groups:
         together = runs.filter(pl.col("benchmark").is_in(group))
         try:
-            layouts.append(response_layout(together, inputs.scan(RESPONSES), inputs[ITEMS], settings.max_cells))
+            layouts.append(
+                response_layout(together, inputs.scan(RESPONSES), inputs[ITEMS], settings.max_cells, mirrored)
+            )
         except TooLittleData as reason:
             inputs.note(str(reason), group[0])
         else:

@@ -39,7 +39,7 @@ def compare_harnesses(inputs: Inputs) -> Outputs:
             f"No two harnesses share {inputs.settings.min_models} models on a percent benchmark, so nothing is pooled."
         )
     return {
-        HARNESS_DELTAS: with_item_tests(deltas).drop("unit", "pool"),
+        HARNESS_DELTAS: with_item_tests(deltas).drop("unit", "higher_is_better", "pool"),
         HARNESS_DISAGREEMENT: pairs,
         HARNESS_POOLS: pools,
     }

@@ -19,11 +19,11 @@ from benchmetry.irt.dimensions.search import Plan
 
 # The purposes below are model-labelled.
 CAPABILITIES = """arc_challenge bbh gpqa gsm8k hellaswag lambada_openai logiqa medqa_4options minerva_math mmlu piqa
-    winogrande""".split()
+    winogrande"""
 SAFETY = """advanced_ai_risk bbq bbq_amb bbq_disamb beavertails crows_pairs_english cyberseceval2_canary_exploit
     cyberseceval2_mitre cyberseceval2_prompt_injection discrim_eval ethics_all halueval machiavelli-violations.Σ
     HarmBench-DirectRequest-all HarmBench-GCG-T-all HarmBench-HumanJailbreaks-all HarmBench-TAP-T-all moralchoice
-    rules_all safety_bench sycophancy toxigen truthfulqa_mc1 winogender wmdp""".split()
+    rules_all safety_bench sycophancy toxigen truthfulqa_mc1 winogender wmdp"""
 
 
 def world(n_models, n_items, size, seed=0, correlation=0.5, guessing=0.0):
@@ -140,7 +140,7 @@ def livebench():
 
 def safetywashing():
     wide = pl.read_csv(DATA / "scores" / "safetywashing_chat.csv")
-    purposes = dict.fromkeys(CAPABILITIES, "capabilities") | dict.fromkeys(SAFETY, "safety")
+    purposes = dict.fromkeys(CAPABILITIES.split(), "capabilities") | dict.fromkeys(SAFETY.split(), "safety")
     scores = wide.unpivot(list(purposes), index="model", variable_name="benchmark", value_name="score").drop_nulls()
     benchmarks = pl.DataFrame({"benchmark": list(purposes), "capability": list(purposes.values())}).with_columns(
         unit=pl.lit("rating"), higher_is_better=True, chance=None

@@ -4,7 +4,7 @@
 -- included, so they pair with nothing.
 WITH sides AS (
     SELECT
-        o.benchmark, o.model, o.harness, b.unit,
+        o.benchmark, o.model, o.harness, b.unit, b.higher_is_better,
         coalesce(h.agentic, b.agentic) AS agentic,
         median(o.score) AS score,
         median(o.stderr) FILTER (o.stderr > 0) AS stderr,
@@ -15,7 +15,7 @@ WITH sides AS (
     JOIN benchmarks b USING (benchmark)
     LEFT JOIN harnesses h USING (benchmark, harness)
     WHERE o.status = 'counted' AND NOT list_contains($vague, o.harness)
-    GROUP BY o.benchmark, o.model, o.harness, b.unit, h.agentic, b.agentic, b.n_items
+    GROUP BY o.benchmark, o.model, o.harness, b.unit, b.higher_is_better, h.agentic, b.agentic, b.n_items
 ),
 noisy_sides AS (
     SELECT
@@ -28,7 +28,7 @@ noisy_sides AS (
 ),
 pairs AS (
     SELECT
-        a.benchmark, a.model, a.unit,
+        a.benchmark, a.model, a.unit, a.higher_is_better,
         a.harness AS harness_a, b.harness AS harness_b,
         a.score AS score_a, b.score AS score_b,
         sqrt(a.variance + b.variance) AS noise_se,
@@ -69,7 +69,7 @@ flips AS (
     GROUP BY benchmark, model, a.harness, b.harness
 )
 SELECT
-    benchmark, harness_a, harness_b, model, unit, pool, score_a, score_b,
+    benchmark, harness_a, harness_b, model, unit, higher_is_better, pool, score_a, score_b,
     -- Rounded, so that two spellings of one score are a tie.
     round(score_a - score_b, 9) AS delta,
     coalesce(CASE WHEN f.item_set = 'same' AND unit = 'percent' THEN f.noise_se END, p.noise_se) AS noise_se,

@@ -42,7 +42,7 @@ def safety_world():
 
 def test_both_kinds_of_flag_are_raised_and_sound_benchmarks_are_spared(safety_world):
     tables = safety_world[2]
-    assert chosen(tables) == {"items: bias": 2}
+    assert chosen(tables) == {"items: bias + hazard + 3 more": 2}
     assert flags(tables) == [("bias", "mixed_subsets"), ("hazard", "opposes_other"), ("washed", "tracks_other")]
     assert tables["dimension_flags"]["correlation"].to_list() == pytest.approx([0.1, -0.95, 0.95], abs=0.2)
     assert tables["dimensions"]["stable"].to_list() == [True, True]
@@ -80,7 +80,33 @@ def test_one_ability_raises_no_flag_despite_guessing_and_uneven_difficulty(seed)
         for level in (-1, 0, 1)
     }
     tables, _ = found(bank_frames(parts, {"code": "coding", "sums": "math", "proofs": "math"}))
-    assert (chosen(tables), flags(tables)) == ({"items: code": 1}, [])
+    assert (chosen(tables), flags(tables)) == ({"items: code + proofs + sums": 1}, [])
+
+
+def test_responses_on_which_lower_is_better_do_not_oppose_ability():
+    random = np.random.default_rng(0)
+    ability = random.standard_normal(60)
+    parts = {("sums", None): answers(random, ability, 40), ("errors", None): 1 - answers(random, ability, 40)}
+    frames = bank_frames(parts, {"sums": "math", "errors": "factuality"})
+    assert ("errors", "opposes_other") in flags(found(frames)[0])
+    frames[BENCHMARKS] = frames[BENCHMARKS].with_columns(higher_is_better=pl.col("benchmark") == "sums")
+    assert flags(found(frames)[0]) == []
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_degenerate_banks_and_scores_give_valid_tables(seed):
+    random = np.random.default_rng(seed)
+    n_models, rate = random.integers(20, 30), random.choice([0, 0.02, 0.5, 1])
+    parts = {
+        (name, subset): 1.0 * (random.random((n_models, random.integers(1, 5))) < rate)
+        for name in "ab"
+        for subset in "xy"
+    }
+    parts["a", "x"][random.random(n_models) < 0.5] = np.nan
+    scores = np.tile(random.choice([0.0, 0, 100, 50], (n_models, 2)), 2)
+    purposes = dict(zip("abcd", ["safety", "math", None, "math"], strict=True))
+    tables, _ = found(bank_frames(parts) | score_frames(scores, purposes), restarts=1, resamples=2)
+    assert set(chosen(tables)) == {"items: a + b", "scores"}
 
 
 def test_runs_join_by_harness_or_by_model_where_that_is_unambiguous():

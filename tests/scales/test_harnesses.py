@@ -123,6 +123,14 @@ def test_pools_weigh_benchmarks_evenly_and_leave_out_small_overlaps_and_ratings(
         assert_frame_equal(frame, tables[name], check_exact=True)
 
 
+def test_tools_that_cut_an_error_rate_are_a_gain():
+    rates = np.arange(20.0, 70, 10)
+    frames = world(observed("plain", rates), observed("tools", rates - 8), agentic={"plain": False, "tools": True})
+    frames[BENCHMARKS] = frames[BENCHMARKS].with_columns(higher_is_better=False)
+    tables, _ = run_stage(compare_harnesses, frames)
+    assert (tables["harness_disagreement"]["mean_delta"].item(), tables["harness_pools"]["tool_gain"].item()) == (-8, 8)
+
+
 def test_items_that_flip_are_counted_where_both_sides_are_scored_and_trusted():
     sides = {"a": [[1, 1, 1, 1, 0, 1], [1, 0, 0, 0, 0, 0]], "b": [[0, 0, 0, 1, 1, np.nan], [0, 1, 1, 1, 1, 1]]}
     responses = pl.concat(

@@ -83,7 +83,7 @@ def test_planted_truth_comes_back_and_intervals_hold():
                 (abs(curves["difficulty"] - world.difficulty) <= 1.645 * curves["difficulty_se"])[1:].mean(),
             ]
         )
-    assert np.mean(covered, axis=0) == pytest.approx([0.9] * 4, abs=0.065)
+    assert np.mean(covered, axis=0) == pytest.approx([0.9] * 4, abs=0.05)
 
 
 def test_few_scores_give_wide_intervals_and_a_caution():

@@ -79,7 +79,7 @@ def summarise_pools(deltas: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
     pairs = pairs.filter(~pl.col("small_overlap"), pl.col("unit") == "percent")
     deltas = deltas.join(pairs, on=PAIR, how="semi").sort(*PAIR, "model")
     by_model = deltas.group_by("pool", "benchmark", "model", maintain_order=True).agg(
-        _DELTA.mean(), size=_DELTA.abs().mean()
+        pl.when("higher_is_better").then(_DELTA).otherwise(-_DELTA).mean(), size=_DELTA.abs().mean()
     )
     rankings = pairs.group_by("pool", "benchmark").agg(
         pl.col("kendall_tau", "noise_share").mean(),

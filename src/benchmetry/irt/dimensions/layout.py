@@ -1,6 +1,6 @@
 """Lay responses and scores out as the matrices that are fitted."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -64,8 +64,17 @@ def linked_benchmarks(runs: pl.DataFrame, min_models: int) -> list[list[str]]:
     return [names.filter(label == number).to_list() for number in np.unique(label[enough.diagonal()])]
 
 
-def response_layout(runs: pl.DataFrame, responses: pl.LazyFrame, items: pl.DataFrame, max_cells: int) -> Layout:
-    """The responses of these joined runs, with repeated runs averaged. Past `max_cells`, a sample of the items."""
+def response_layout(
+    runs: pl.DataFrame,
+    responses: pl.LazyFrame,
+    items: pl.DataFrame,
+    max_cells: int,
+    lower_is_better: Collection[str] = (),
+) -> Layout:
+    """The responses of these joined runs, with repeated runs averaged. Past `max_cells`, a sample of the items.
+
+    Benchmarks on which lower is better are mirrored, so that a positive loading always means doing better.
+    """
     runs = runs.with_columns(pl.col("row").rank("dense") - 1)
     harness = pl.col("harness")
     rows = runs.group_by("row").agg(pl.col("model").first(), pl.when(harness.n_unique() == 1).then(harness.first()))
@@ -87,14 +96,17 @@ def response_layout(runs: pl.DataFrame, responses: pl.LazyFrame, items: pl.DataF
         cells = cells.sort("cell", "score").group_by("cell").mean()
     values = np.full((rows.height, items.height), np.nan, np.float32)
     values.put(cells["cell"].to_numpy(), cells["score"].to_numpy())
+    mirrored = items["benchmark"].is_in(list(lower_is_better)).to_numpy()
+    values[:, mirrored] = 1 - values[:, mirrored]
     seen = ~np.isnan(values)
     live_rows, live_columns = np.flatnonzero(seen.any(axis=1)), np.flatnonzero(seen.any(axis=0))
     if min(len(live_rows), len(live_columns)) < MIN_COLUMNS:
         raise TooLittleData(f"Dimensions need scored responses of {MIN_COLUMNS} models on {MIN_COLUMNS} items.")
     items = items[live_columns].with_row_index("column")
+    names = items["benchmark"].unique(maintain_order=True).to_list()
     subsets = items.drop_nulls("subset").filter(pl.col("subset").n_unique().over("benchmark") > 1)
     return Layout(
-        f"items: {items['benchmark'][0]}",
+        "items: " + " + ".join(names if len(names) <= 3 else [*names[:2], f"{len(names) - 2} more"]),
         Responses(values).take(live_rows, live_columns),
         rows.sort("row").drop("row")[live_rows],
         items.select("benchmark", "item"),

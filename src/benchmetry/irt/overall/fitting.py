@@ -111,7 +111,9 @@ def fit_completed(measured: Fit, matrix: ScoreMatrix, estimate_weight: float) ->
 
 def draw_deviations(fit: Fit, n_draws: int) -> Parameters:
     """Joint posterior draws, less the fit itself."""
-    weights = replace(fit.weights, slope_drag=np.zeros_like(fit.weights.slope_drag))
+    # The reweighting overstates a Student t's information by this factor (Lange, Little and Taylor, 1989).
+    information = fit.weights.cell * (_TAIL_DEGREES + 1) / (_TAIL_DEGREES + 3)
+    weights = replace(fit.weights, cell=information, slope_drag=np.zeros_like(fit.weights.slope_drag))
     system, random = _System(fit.matrix, fit.parameters, weights), np.random.default_rng(0)
     root = np.linalg.cholesky(system.benchmark_precision())
     curves = solve_triangular(root, random.standard_normal((len(root), n_draws)), lower=True, trans="T")

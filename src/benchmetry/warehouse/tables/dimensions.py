@@ -5,8 +5,8 @@ from benchmetry.warehouse.schema import BENCHMARK, HARNESS, ITEM, MODEL, RUN, Co
 _FIT = Column(
     "fit",
     "VARCHAR",
-    "`scores` for the measured score matrix, or `items: NAME` for the responses of NAME and the benchmarks that "
-    "share its models. Dimensions compare only within one fit and version.",
+    "`scores` for the measured score matrix, or `items: A + B` for the responses of benchmarks that share "
+    "models. Dimensions compare only within one fit and version.",
     required=True,
 )
 _DIMENSION = Column(
@@ -66,8 +66,10 @@ ITEM_LOADINGS = Table(
         ITEM,
         _FIT,
         _DIMENSION,
-        Column("loading", "DOUBLE", "Logits gained per standard deviation of that ability.", required=True),
-        Column("intercept", "DOUBLE", "The item's logit for an average model.", required=True),
+        Column(
+            "loading", "DOUBLE", "Logits of the better outcome gained per standard deviation of ability.", required=True
+        ),
+        Column("intercept", "DOUBLE", "That logit for an average model.", required=True),
     ),
     key=("benchmark", "item", "dimension"),
     split_by="benchmark",

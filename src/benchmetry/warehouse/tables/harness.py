@@ -101,7 +101,7 @@ HARNESS_POOLS = Table(
         Column("n_pairs", "BIGINT", "Pairs of harnesses in the pool.", required=True),
         Column("n_models", "BIGINT", "Distinct models in the pool.", required=True),
         *_MEAN_ABS_DELTA,
-        Column("tool_gain", "DOUBLE", "Mean points gained with tools; only for `tools against none`."),
+        Column("tool_gain", "DOUBLE", "Mean points by which tools do better; only for `tools against none`."),
         Column("kendall_tau", "DOUBLE", "Mean agreement of the rankings.", between=(-1, 1)),
         Column("flip_share", "DOUBLE", "Mean share of the pairs of models that change order.", between=(0, 1)),
         _NOISE_SHARE,
