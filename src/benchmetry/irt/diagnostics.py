@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.fft import irfft, next_fast_len, rfft
 from scipy.special import ndtri
-from scipy.stats import rankdata
 
+from benchmetry.irt.ranks import midranks
 from benchmetry.irt.responses import Array
 
 
@@ -38,7 +38,7 @@ def _split(draws: Array) -> Array:
 
 def _normal_scores(draws: Array) -> Array:
     pooled = draws.reshape(-1, draws.shape[2])
-    return ndtri((rankdata(pooled, axis=0) - 3 / 8) / (len(pooled) + 1 / 4)).reshape(draws.shape)
+    return ndtri((np.apply_along_axis(midranks, 0, pooled) - 3 / 8) / (len(pooled) + 1 / 4)).reshape(draws.shape)
 
 
 def _variances(draws: Array) -> tuple[Array, Array]:

@@ -134,7 +134,24 @@ def _stocking_lord(source: Items, target: Items) -> tuple[Array, Array, Array]:
         found = least_squares(lambda trial: gaps(trial).mean(axis=1), line, bounds=([0.02, -20], [50, 20]), gtol=1e-12)
         line = found.x
     influence = np.linalg.pinv(found.jac) @ gaps(line) / len(source)
-    return line, influence @ influence.T * len(source) / max(len(source) - 2, 1), here
+    covariance = influence @ influence.T * len(source) / max(len(source) - 2, 1)
+    # A prior passes part of each item's noise to all items alike, where the gaps between curves cannot show it.
+    kept = np.mean([_own_share(items) for items in (source, target)])
+    covariance /= kept**2
+    for items in (source, target):
+        if _has_one_slope(items):
+            covariance[0, 0] += (line[0] * items.discrimination_se[0] / max(abs(items.discrimination[0]), 1e-3)) ** 2
+    return line, covariance, here
+
+
+def _has_one_slope(items: Items) -> bool:
+    return bool(np.ptp(items.discrimination) < 0.01)
+
+
+def _own_share(items: Items) -> float:
+    """How much of a slope comes from its own item's responses, and not from the prior."""
+    spread = items.discrimination.var()
+    return 1.0 if _has_one_slope(items) else max(spread / (spread + np.mean(items.discrimination_se**2)), 0.3)
 
 
 def _converted(items: Items, slope: float, intercept: float) -> Items:

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.signal import find_peaks
 
 from benchmetry.irt import weighting
 from benchmetry.irt.concerns import DISCONNECTED
@@ -16,9 +15,9 @@ from benchmetry.irt.verdicts import Verdict
 from benchmetry.text import counted
 
 # Recovery figures that earn each verdict. benchmarks/recovery.py derives them from what is right in simulated banks.
-RANK_TRUSTED, RANK_USABLE = 0.95, 0.75
-DIFFICULTY_TRUSTED, DIFFICULTY_USABLE = 0.95, 0.75
-SLOPE_TRUSTED = 0.7
+RANK_TRUSTED, RANK_USABLE = 0.94, 0.82
+DIFFICULTY_TRUSTED, DIFFICULTY_USABLE = 0.93, 0.58
+SLOPE_TRUSTED = 0.65
 FEWEST_MODELS = 5
 MODELS_FOR_RANKING, MODELS_FOR_ITEMS = 10, 100
 
@@ -93,9 +92,11 @@ def count_modes(ability: Array) -> int:
     points = np.linspace(values.min() - 1, values.max() + 1, 200)
     # Smoothed counts, scaled so that each one's variance is about its mean.
     counts = np.sqrt(2) * np.exp(-(((points[:, None] - values) / bandwidth) ** 2) / 2).sum(axis=1)
-    peaks, found = find_peaks(counts, height=0.1 * counts.max(), prominence=0)
-    height, drop = counts[peaks], found["prominences"]
-    return max(1, int(np.sum((drop > 0.3 * height) & (drop > 1.8 * np.sqrt(2 * height - drop)))))
+    # Filled with water, the density's valleys are the pools, and each pool's level is its lower peak.
+    level = np.minimum(np.maximum.accumulate(counts), np.maximum.accumulate(counts[::-1])[::-1])
+    depth = level - counts
+    valley = (level > 0.1 * counts.max()) & (depth > 0.3 * level) & (depth > 1.8 * np.sqrt(level + counts))
+    return 1 + int(np.sum(valley[1:] & ~valley[:-1]))
 
 
 def _ranking_verdict(fit: Fit, recovery: Recovery, n_models: int, n_modes: int) -> Verdict:
@@ -121,8 +122,8 @@ def _item_verdict(fit: Fit, recovery: Recovery, per_item: int, skewness: float) 
     few = f"A typical item has {counted(per_item, 'distinct model')}; claims about one need about {MODELS_FOR_ITEMS}."
     doubts = {
         few: per_item < MODELS_FOR_ITEMS,
-        f"Difficulties need {DIFFICULTY_TRUSTED}.": recovery.difficulty < DIFFICULTY_TRUSTED,
-        f"Slopes need {SLOPE_TRUSTED}.": recovery.slope is not None and recovery.slope < SLOPE_TRUSTED,
+        f"Trusting the difficulties needs {DIFFICULTY_TRUSTED}.": recovery.difficulty < DIFFICULTY_TRUSTED,
+        f"Trusting the slopes needs {SLOPE_TRUSTED}.": recovery.slope is not None and recovery.slope < SLOPE_TRUSTED,
         DISCONNECTED: DISCONNECTED in fit.warnings,
         "The fit did not converge.": not fit.converged,
     }
