@@ -212,6 +212,17 @@ def test_bad_scores_are_named(rows, message):
 
 
 @needs_data
+def test_new_models_are_not_ranked_low_on_retired_benchmarks():
+    scores = pl.read_csv(DATA / "scores/epoch.csv")
+    best = scores.filter(benchmark="gpqa_diamond").top_k(20, by="score")["model"].to_list()
+    retired = scores.filter(pl.col("benchmark").is_in(["mmlu", "gsm8k", "bbh"]))
+    bars = retired.group_by("benchmark").agg(bar=pl.col("score").quantile(0.75))
+    cells = complete(scores).cells.filter(pl.col("model").is_in(best)).join(bars, on="benchmark")
+    assert cells.height == 60
+    assert (cells["score"] > cells["bar"]).all()
+
+
+@needs_data
 def test_one_benchpress_fold_beats_the_published_error():
     scores = pl.read_csv(DATA / "scores/benchpress.csv")
     fold = pl.read_csv(DATA / "scores/benchpress_folds.csv").filter(fold=7)

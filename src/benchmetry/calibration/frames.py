@@ -55,16 +55,16 @@ def cell_frame(estimates: Estimates) -> pl.DataFrame:
 
 
 def source_frame(draft: Draft) -> pl.DataFrame:
-    cell, part = np.nonzero(draft.weight > 0)
-    source = draft.source[cell, part]
-    kind = np.where(source < 0, 0, np.where(draft.method[cell] == MULTIVARIATE, 2, 1))
+    used = draft.weight > 0
+    row, column, method = (np.repeat(values.astype(np.int32), used.sum(1)) for values in (*draft.cells, draft.method))
+    source = draft.source[used]
     return pl.DataFrame(
         {
-            **draft.matrix.names((draft.cells[0][cell], draft.cells[1][cell])),
+            **draft.matrix.names((row, column)),
             "source_benchmark": _labels((None, *draft.matrix.benchmarks), source + 1),
-            "part": _labels(("latent", "curve", "multivariate"), kind),
-            "weight": draft.weight[cell, part],
-            "prediction": draft.prediction[cell, part],
+            "part": _labels(("curve", "latent", "multivariate"), (source < 0) + np.int8(2) * (method == MULTIVARIATE)),
+            "weight": draft.weight[used],
+            "prediction": draft.prediction[used],
         }
     )
 

@@ -1,7 +1,7 @@
 """90% intervals and tiers, from the errors that the same method made on scores that it had not seen."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -42,7 +42,7 @@ class ErrorModel:
 
     Beta is a ridge fit of the Student-t likelihood. The interval takes the conformal quantile of |e| among cells
     of the same kind. See Lei et al. (2018), Distribution-free predictive inference for regression.
-    One model's errors move together, so the finite-sample correction counts models, not cells.
+    The level is raised by one standard error of the coverage, clustered by model, whose errors move together.
     """
 
     def __init__(self, folds: Sequence[Draft], truth: np.ndarray) -> None:
@@ -88,7 +88,8 @@ class ErrorModel:
         ends = link.back(z - reach, column), link.back(z + reach, column)
         kept = self._chances(draft, reach) >= self._cutoffs[_risky(draft).astype(int)]
         tier = np.where(kept.any(1), kept.argmax(1), TIERS.index("low"))
-        return Estimates(draft, np.minimum(np.minimum(*ends), score), np.maximum(np.maximum(*ends), score), tier)
+        lo, hi = np.minimum(np.minimum(*ends), score), np.maximum(np.maximum(*ends), score)
+        return Estimates(replace(draft, signs=np.zeros((len(score), 0))), lo, hi, tier)
 
     def _design(self, features: np.ndarray) -> np.ndarray:
         return np.c_[np.ones(len(features)), (features - self._centre) / self._spread]
@@ -159,7 +160,10 @@ def _fit_log_scale(design: np.ndarray, miss: np.ndarray) -> np.ndarray:
 
 def _conformal_quantiles(size: np.ndarray, group: np.ndarray, trial: np.ndarray, model: np.ndarray) -> np.ndarray:
     def quantile(members: np.ndarray) -> float:
-        level = LEVEL * (1 + 1 / max(len(np.unique(model[members])), _LEAST_TRIALS))
+        held = size[members] <= np.quantile(size[members], LEVEL)
+        by_model = np.bincount(model[members], held - held.mean())
+        standard_error = np.sqrt(max(by_model @ by_model, LEVEL * (1 - LEVEL) * len(held))) / len(held)
+        level = min(LEVEL + standard_error, 1)
         return max(float(np.quantile(size[members], level, method="higher")), 0.1)
 
     pooled = quantile(np.ones(len(size), bool))

@@ -36,19 +36,21 @@ class Latent:
 def fit_latent(matrix: ScoreMatrix, weights: dict[str, float] | None = None) -> Latent:
     """Fit z[:, b] ~ N(mean, s[b] K), with K = U C U' + R + noise, and s[b] inverse-gamma.
 
-    U holds the models' factors and C is the covariance of the loadings. R starts as a weighted sum of kernels, with
-    weights from the marginal likelihood unless they are given. A few EM steps then move R towards the covariance
-    that the scores show, so two models that deviate alike on shared benchmarks inform each other elsewhere.
+    U is a constant and the general ability, and C is the covariance of their loadings. The other factors enter only
+    through a kernel that fades with distance: as straight lines they would send far models to absurd scores.
+    R starts as a weighted sum of kernels, with weights from the marginal likelihood unless they are given. A few EM
+    steps then move it towards the covariance that the scores show, so models that deviate alike inform each other.
     See Schwaighofer, Tresp and Yu (2004), Learning Gaussian process kernels via hierarchical Bayes.
     """
     z = matrix.z
     factors = fit_factors(z, matrix.model_likeness, RANK)
     mean, variance, surprise = np.zeros((3, *z.shape))
+    general, loadings, loading_prior = factors.general_part()
     blocks = _blocks(matrix.measured)
     for block in blocks:
         # A block sees only some of a benchmark's scores, so it starts from the factor fit to all of them.
-        loadings = factors.loadings if len(blocks) > 1 else factors.loadings.mean(0)[None]
-        process = _Process(z[block].T, loadings @ factors.abilities[block].T, factors, block)
+        trend = (loadings if len(blocks) > 1 else loadings.mean(0)[None]) @ general[block].T
+        process = _Process(z[block].T, trend, general[block] @ loading_prior @ general[block].T, factors.noise)
         kernels = _kernels(matrix, factors, block)
         weights = weights or process.learn_weights(kernels)
         process.learn_covariance(kernels, weights)
@@ -83,11 +85,9 @@ def _kernels(matrix: ScoreMatrix, factors: Factors, block: slice) -> dict[str, n
 class _Process:
     """The working state for one block of models. Arrays are benchmarks x models."""
 
-    def __init__(self, z: np.ndarray, mean: np.ndarray, factors: Factors, block: slice) -> None:
-        self.z, self.mean, self.seen = z, mean, ~np.isnan(z)
-        abilities = factors.abilities[block]
-        self.linear = abilities @ factors.loading_prior @ abilities.T
-        self.unit = 1.4 * float(np.median(factors.noise)) + 1e-4
+    def __init__(self, z: np.ndarray, mean: np.ndarray, linear: np.ndarray, noise: np.ndarray) -> None:
+        self.z, self.mean, self.linear, self.seen = z, mean, linear, ~np.isnan(z)
+        self.unit = 1.4 * float(np.median(noise)) + 1e-4
         self.extra_noise = np.zeros(z.shape)
         members = ((column, np.flatnonzero(seen)) for column, seen in enumerate(self.seen))
         self.members = [(column, rows, rows[:, None] * z.shape[1] + rows) for column, rows in members if len(rows)]
