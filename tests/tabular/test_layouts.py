@@ -57,6 +57,8 @@ def test_known_model_names_settle_the_orientation_or_put_it_in_doubt():
         ("model,q1,q2,q3\na,0.3,0.8,0.45\nb,0.2,0.9,0.55\n", "--kind"),
         ("model,q1,q2,q3\na,7,8,3\nb,2,9,5\n", "--kind"),
         ("model,mmlu,score\na,50,60\n", "--layout wide"),
+        ("benchmark,chance,weight\nx,25,3\n", "--kind benchmarks"),
+        ("model,released\na,25-03-14\n", "--date-order ymd"),
         ("model,benchmark,accuracy,value\na,x,50,60\n", "--column score="),
         ("model,benchmark,fold\na,x,3\n", "--column score="),
         ("model,benchmark,metric,value\na,x,acc,50\na,x,f1,60\n", "--metric"),
@@ -217,3 +219,39 @@ def test_tables_of_one_kind_need_a_choice(content):
     assert scores(read(content, sheet="y"), "score") == [(60,)]
     assert scores(read(content, sheet="*")) == CLEAN[:2]
     assert "x, y" in refusal(content, sheet="z")
+
+
+def test_models_may_be_called_like_fields():
+    assert scores(read("benchmark,model_a,model_b\nx,50,70\n")) == [("model_a", "x", 50), ("model_b", "x", 70)]
+    assert responses(read("model,q1,q2\na,correct,passed\nb,incorrect,failed\n"), "score") == [(1,), (1,), (0,), (0,)]
+
+
+def test_names_are_models_or_benchmarks_by_what_else_is_known():
+    results = {"x": {"acc": 50}, "y": {"acc": 60}}
+    assert "--model" in refusal(json.dumps(results))
+    assert scores(read(json.dumps({"model": "a", "results": results}))) == CLEAN[:2]
+    assert scores(read(json.dumps(results), benchmark="b")) == [("x", "b", 50), ("y", "b", 60)]
+
+
+def test_a_column_that_seems_to_describe_the_model_can_be_made_a_benchmark():
+    content = "model,x,Speed\na,50,60\n"
+    assert "--unit-of" in read(content).warnings[0]
+    assert scores(read(content, units={"speed": "rating"}), "benchmark unit") == [("x", "percent"), ("Speed", "rating")]
+
+
+def test_an_answer_beside_a_prediction_is_the_key():
+    reading = read("model,question,answer,prediction,score\na,q1,B,C,0.5\n")
+    assert (responses(reading, "item answer"), rows(reading, "read_items", "key")) == ([("q1", "C")], [("B",)])
+
+
+def test_a_table_quoted_in_a_cell_is_only_text():
+    assert scores(read(f'model,score,notes\nb,70,"See:\n{as_markdown(ONE)}"\n'), "model") == [("b",)]
+
+
+def test_a_stray_separator_is_caught_when_it_pushes_out_a_blank():
+    assert rejected(read("model,score,notes\na,50,\nb,85,2,\n")) == [(3,)]
+
+
+def test_exported_estimates_do_not_come_back_as_measurements():
+    reading = read("model,benchmark,score,tier,method\na,x,50,measured,median\na,y,60,high,blend\n")
+    assert (scores(reading), reading.skipped) == (CLEAN[:1], {"an estimate": 1})

@@ -155,6 +155,6 @@ def test_an_unreadable_detail_costs_a_warning_and_not_the_score():
 
 def test_another_encoding_is_never_guessed_over_real_utf8():
     assert "line 3" in refusal("model,score\né,50\n".encode() + "è,60\n".encode("cp1252"))
-    assert scores(read("model,score\nмодель,50\n".encode("cp1251"), encoding="cp1251"), "model") == [("модель",)]
-    assert "--encoding" in refusal("model,score\nмодель,50\n".encode("cp1251"))
+    assert scores(read("model,score\nжизнь,50\n".encode("cp1251"), encoding="cp1251"), "model") == [("жизнь",)]
+    assert "--encoding" in refusal("model,score\nжизнь,50\n".encode("cp1251"))
     assert "--encoding" in refusal("model,score\n通义千问,50\n".encode("gbk"))

@@ -15,9 +15,18 @@ from benchmetry.sources.tabular import reader as tabular
 
 _TEMPORARY_SUFFIXES = ("~", ".tmp", ".temp", ".part", ".partial", ".crdownload", ".swp", ".bak", ".lock", ".wal")
 _TOOL_FOLDERS = {"__MACOSX", "__pycache__", "node_modules"}
-_PROJECT_MARKS = ("benchmetry.toml", "warehouse.duckdb", "store/snapshots")
+_PROJECT_MARKS = ("benchmetry.toml", "warehouse.duckdb", "store/format.json")
 _PROJECT_FILES = {
-    *("benchmetry.toml", "warehouse.duckdb", "store", "aliases.csv", "verdicts.csv", "exposed.csv"),
+    *(
+        "benchmetry.toml",
+        "warehouse.duckdb",
+        "store",
+        "models.csv",
+        "benchmarks.csv",
+        "harnesses.csv",
+        "verdicts.csv",
+        "exposed.csv",
+    ),
     *("leak_sets.json", "leak_results.json", "second_opinions.json", "replaced_leak_sets"),
 }
 # What a parser trips on when a file has a format's outline and other content.
@@ -47,7 +56,8 @@ def _reason_to_pass(path: Path, in_project: bool) -> str | None:
         return "hidden"
     if path.name.startswith(("~$", "#")) or path.name.lower().endswith(_TEMPORARY_SUFFIXES):
         return "a temporary file"
-    return "part of a Benchmetry project" if in_project and path.name in _PROJECT_FILES else None
+    own = path.name == "aliases.csv" or (in_project and path.name in _PROJECT_FILES)
+    return "part of a Benchmetry project" if own else None
 
 
 def _walk(folder: Path, visited: set[str], ignored: list[tuple[Path, str]]) -> Iterator[Path]:

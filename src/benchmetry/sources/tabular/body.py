@@ -1,13 +1,14 @@
 """Find a grid's header, and set aside the rows that are not data: titles, blanks, comments and broken rows."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cached_property
 
 import numpy as np
 
-from benchmetry.sources.tabular.fields import SPELLINGS, header_key, is_field
+from benchmetry.sources.tabular.fields import header_key, is_field, is_key
 from benchmetry.sources.tabular.grid import Cells, Grid, Integers, Mask
 from benchmetry.sources.tabular.ledger import Ledger, NotResults
 from benchmetry.sources.tabular.privacy import TEXT, is_private, listed, row_texts
@@ -34,7 +35,7 @@ class Body:
     def column(self, index: int) -> Cells:
         return self.cells[:, index].compact()
 
-    def named(self, columns: list[int]) -> str:
+    def named(self, columns: Sequence[int]) -> str:
         return listed([self.headers[index] for index in columns])
 
 
@@ -60,8 +61,9 @@ def _find_header(grid: Grid, rows: Integers, ledger: Ledger) -> int:
         if any(_NUMBER.fullmatch(text) for text in texts[at]):
             numeric_rows += filled[at] >= filled.max()
         elif not numeric_rows and filled[at] >= filled[best]:
-            leads = header_key(texts[at][0]) in SPELLINGS["model"] and filled[at] > filled[best]
-            best = at if leads or (fields[at] > fields[best] and (fields[at] > 1 or not fields[best])) else best
+            keyed = any(is_key(text) or header_key(text) in (*mapped, "name", "task") for text in texts[at])
+            better = fields[at] > fields[best] or (fields[at] == fields[best] and filled[at] > filled[best])
+            best = at if keyed and better else best
     return int(rows[best])
 
 
@@ -84,6 +86,10 @@ def _drop_ragged(grid: Grid, top: int, headers: list[str], data: Mask, ledger: L
         return data
     codes, width = grid.cells.codes, len(headers)
     long = data & codes[:, width:].any(axis=1)
+    whole = data & (grid.lengths == width)
+    if codes.shape[1] > width and not codes[whole, width - 1].all():
+        # Where the last cell can be blank, a stray separator pushes only that blank out of the row.
+        long |= data & (grid.lengths > width) & (codes[:, width - 1] > 0)
     reason = f"there are more cells than the header's {width}; quote a cell that holds the separator"
     _reject_broken(grid, long, headers, reason, ledger)
     named = int(np.flatnonzero(codes[top])[-1]) + 1

@@ -1,14 +1,15 @@
 """Match a table's headers to fields, and tell what kind of values its other columns hold."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
+from benchmetry.settings.reading import Kind, Layout
 from benchmetry.sources.tabular.body import Body
-from benchmetry.sources.tabular.fields import SPELLINGS, header_key
+from benchmetry.sources.tabular.fields import FIELDS, SPELLINGS, header_key
 from benchmetry.sources.tabular.grid import Cells
 from benchmetry.sources.tabular.ledger import Ledger
 from benchmetry.sources.tabular.numbers import parse_numbers
@@ -23,8 +24,25 @@ _DESCRIPTIVE = re.compile(
     r"(?i)\W*((n|num|total|active)[\W_]*)?(model[\W_]*)?(id|param(eter)?s?|size|flops?|year|votes|seed|version|epochs?"
     r"|cost|price|latency|speed|throughput|tokens|context([\W_]+(length|window|size))?|time|seconds|temperature|shots)"
     r"([\W_]+(b|m|usd|s|ms|count))?\W*(\(.*\))?"
-    r"|(latency|cost|price)[\W_].*|(.*[\W_])?(stderr|std|sd|se|sem|ci|standard[\W_](deviation|error))([\W_]+\d*%?)?\W*"
+    r"|(latency|cost|price)[\W_].*|(.*[ _.(])?(stderr|std|sd|se|sem|ci|standard[\W_](deviation|error))([\W_]+\d*%?)?\W*"
 )
+
+
+_NUMERIC_FIELDS = (
+    *("stderr", "n_items", "partial", "date", "shots", "temperature", "cost", "tokens", "seconds", "trials", "key"),
+    *("sample_id", "released", "open_weights", "higher_is_better", "lower_is_better", "chance", "answer"),
+)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`fields` gives each field's column. In a matrix, `values` are the columns whose headers name `across`."""
+
+    kind: Kind
+    layout: Layout
+    fields: dict[str, int]
+    values: Sequence[int] = ()
+    across: str | None = None
 
 
 @dataclass(frozen=True)
@@ -34,7 +52,7 @@ class Profile:
     count: int
     binary: float
     fractions: bool
-    signed: bool
+    large: bool
 
 
 def is_summary(header: str) -> bool:
@@ -56,9 +74,10 @@ def numeric_columns(body: Body, columns: list[int], *, words: bool = True) -> li
     """The columns in which at least half of the filled cells are numbers, or with `words` verdicts such as `pass`."""
     cells = body.cells[:, columns].compact()
     values = _values(cells)
-    numbers = cells.spread(values["value"].is_not_null() | (values["word"].is_not_null() & words)).sum(axis=0)
+    numbers = cells.spread(values["value"].is_not_null()).sum(axis=0)
+    verdicts = cells.spread(values["value"].is_not_null() | (values["word"].is_not_null() & words)).sum(axis=0)
     filled = cells.spread(~values["missing"]).sum(axis=0)
-    return [columns[at] for at in np.flatnonzero((numbers > 0) & (2 * numbers >= filled))]
+    return [columns[at] for at in np.flatnonzero((filled > 0) & ((2 * numbers >= filled) | (2 * verdicts > filled)))]
 
 
 def profile(cells: Cells) -> Profile:
@@ -69,16 +88,15 @@ def profile(cells: Cells) -> Profile:
     values = values.drop_nulls("value")
     count = int(values["n"].sum())
     binary = values.filter(pl.col("value").is_in([0.0, 1.0]) & ~pl.col("percent"))["n"].sum()
-    return Profile(
-        count, float(binary) / max(count, 1), values["value"].is_between(0, 1).all(), values["percent"].any()
-    )
+    large = values["percent"].any() or (values["value"] > 10).any()
+    return Profile(count, float(binary) / max(count, 1), values["value"].is_between(0, 1).all() and not large, large)
 
 
 class Columns:
     """Which column holds each field. The user's mapping comes first, and a column serves one field."""
 
     def __init__(self, body: Body, ledger: Ledger) -> None:
-        self.body, self._ledger = body, ledger
+        self.body, self.ledger = body, ledger
         self.stated: dict[str, int] = {}
         self._withheld: set[str] = set()
         self._by_key: dict[str, list[int]] = {}
@@ -90,20 +108,23 @@ class Columns:
                 self.stated[field] = self._stated_column(field, header)
             else:
                 self._withheld.add(field)
+        self.keys = self.find_all(("model", "benchmark", "item"))
+        if not self.keys and self.find_all(("developer", "released")):
+            self.keys = dict(zip(["model"], self.spelt("id", "name"), strict=False))
 
     def _field(self, written: str) -> str:
         key = header_key(written)
         exact = [field for field in SPELLINGS if header_key(field) == key]
         if found := exact or [field for field, spellings in SPELLINGS.items() if key in spellings]:
             return found[0]
-        raise self._ledger.refusal(f"--column names the field {written}; the fields are {', '.join(SPELLINGS)}")
+        raise self.ledger.refusal(f"--column names the field {written}; the fields are {', '.join(SPELLINGS)}")
 
     def _stated_column(self, field: str, header: str) -> int:
         headers = self.body.headers
         found = [at for at, each in enumerate(headers) if each == header] or self._by_key.get(header_key(header), [])
         if len(found) != 1:
             fault = "more than one column has that header" if found else f"its headers are {listed(headers, 40)}"
-            raise self._ledger.refusal(f"--column {field}={header} cannot be used: {fault}")
+            raise self.ledger.refusal(f"--column {field}={header} cannot be used: {fault}")
         return found[0]
 
     def spelt(self, *keys: str) -> list[int]:
@@ -118,7 +139,7 @@ class Columns:
             return None
         twins = self._by_key[self.body.keys[found[0]]]
         if (self.body.cells.codes[:, twins[1:]] != self.body.cells.codes[:, twins[:1]]).any():
-            raise self._ledger.refusal(f"two columns are headed {self.body.headers[found[0]]}; rename one")
+            raise self.ledger.refusal(f"two columns are headed {self.body.headers[found[0]]}; rename one")
         return found[0]
 
     def find_all(self, fields: Iterable[str]) -> dict[str, int]:
@@ -126,3 +147,33 @@ class Columns:
 
     def others(self, taken: Iterable[int]) -> list[int]:
         return sorted(set(range(len(self.body.headers))) - set(taken))
+
+    def described(self) -> Kind | None:
+        """The kind of thing that the table describes, if it has a key and a field of that kind."""
+        kinds: dict[Kind, str] = {"models": "model", "items": "item", "benchmarks": "benchmark"}
+        for kind, key in kinds.items():
+            if key in self.keys:
+                return kind if set(self.find_all(FIELDS[kind])) - set(self.keys) else None
+        return None
+
+    def may_measure(self, at: int, excluded: Callable[[str], bool]) -> bool:
+        """Whether a column escapes a rule about headers. One that the user has given a unit always does."""
+        header = self.body.headers[at]
+        return not excluded(header) or header.lower() in map(str.lower, self.ledger.options.units)
+
+    def measures(self, taken: Iterable[int]) -> list[int]:
+        """The columns of numbers that nothing else explains, and that may therefore be benchmarks or items."""
+        candidates = [
+            at
+            for at in self.others([*taken, *self.stated.values()])
+            if self.body.headers[at] and self.may_measure(at, is_summary) and self.may_measure(at, is_descriptive)
+        ]
+        # Among metadata, a column of yes and no is one more attribute.
+        numeric = numeric_columns(self.body, candidates, words=not self.described())
+        return [at for at in numeric if not self._is_detail(at)]
+
+    def _is_detail(self, at: int) -> bool:
+        key = self.body.keys[at]
+        if key in (*SPELLINGS["reasoning"], *SPELLINGS["capability"], *SPELLINGS["agentic"]):
+            return profile(self.body.cells[:, at]).binary == 1  # Otherwise it is a benchmark of that name.
+        return any(key in SPELLINGS[name] for name in _NUMERIC_FIELDS)

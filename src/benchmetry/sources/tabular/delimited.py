@@ -17,7 +17,7 @@ from benchmetry.settings.reading import ReadOptions
 from benchmetry.sources import limits
 from benchmetry.sources.decoding import find_encoding, open_text, read_line
 from benchmetry.sources.reading import Document
-from benchmetry.sources.tabular.fields import is_field
+from benchmetry.sources.tabular.fields import is_field, is_header
 from benchmetry.sources.tabular.grid import Cells, Grid, GridBuilder, Habit
 
 _CHUNK = limits.MIB
@@ -25,6 +25,7 @@ _SAMPLE_ROWS = 200
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas"}
 _HABITS: dict[str, Habit] = {",": "point", ";": "comma"}
 _DECLARED = re.compile(r'"?sep=([^"\n])"?[ ,;\t]*\n', re.IGNORECASE)
+_OPENING_QUOTE = re.compile(r'[,;\t|]"')
 _NUMBER = re.compile(r"\s*[-+]?[0-9][0-9.,]*\s*%?\s*")
 
 
@@ -35,24 +36,29 @@ def sample_rows(text: str, separator: str) -> list[list[str]]:
     return [row for row in islice(reader, _SAMPLE_ROWS) if row]
 
 
+def _merit(rows: list[list[str]]) -> tuple[float, ...]:
+    """How much like a table the rows look: known headers, no quote or separator left in cells, even rows, numbers."""
+    split = [row[:50] for row in rows if len(row) > 1]
+    cells = [cell for row in split for cell in row]
+    return (
+        max(sum(map(is_field, row)) for row in split[:30]),
+        not any(_OPENING_QUOTE.search(cell) for row in rows[:30] for cell in row[:50]),
+        round(sum("\t" not in cell and ";" not in cell for cell in cells) / len(cells), 1),
+        Counter(len(row) for row in rows if len(row) > 1).most_common(1)[0][1],
+        sum(bool(_NUMBER.fullmatch(cell)) for cell in cells),
+    )
+
+
 def find_separator(text: str) -> str:
-    """The separator that splits the first rows evenly; among several, the one that leaves headers and numbers."""
+    """Of the separators that split many of the first rows, the one that leaves the likeliest table."""
     if declared := _DECLARED.match(text):
         return declared[1]
-    merits = {}
-    for separator in (each for each in _SEPARATORS if each in text):
-        rows = [row for row in sample_rows(text, separator) if len(row) > 1]
-        if rows:
-            even = Counter(map(len, rows)).most_common(1)[0][1]
-            headers = max(sum(map(is_field, row[:50])) for row in rows[:30])
-            whole = sum(not any(other in cell for other in "\t;") for row in rows for cell in row[:50])
-            cells = sum(len(row[:50]) for row in rows)
-            numbers = sum(bool(_NUMBER.fullmatch(cell)) for row in rows for cell in row[:50])
-            merits[separator] = (len(rows), (headers, round(whole / cells, 1), even, numbers))
-    if not merits:
-        return " " if any(len(row) > 1 and any(map(is_field, row)) for row in sample_rows(text, " ")[:1]) else ","
-    most = max(split for split, _ in merits.values())
-    return max((each for each in merits if merits[each][0] >= most / 2), key=lambda each: merits[each][1])
+    samples = {separator: sample_rows(text, separator) for separator in _SEPARATORS if separator in text}
+    split = {separator: sum(len(row) > 1 for row in rows) for separator, rows in samples.items()}
+    if not any(split.values()):
+        return " " if any(map(is_header, sample_rows(text, " ")[:1])) else ","
+    likely = [separator for separator in samples if split[separator] >= min(10, max(split.values()) / 2)]
+    return max(likely, key=lambda separator: _merit(samples[separator]))
 
 
 def _add_simple(builder: GridBuilder, chunk: str, separator: str, line: int) -> int:

@@ -27,7 +27,7 @@ _SPELLINGS = {
     "successes": "successes n_correct num_correct",
     "trials": "trials n_trials attempts",
     "status": "status",
-    "answer": "answer chosen_answer model_answer prediction predicted pred choice chosen",
+    "answer": "chosen_answer model_answer prediction predicted pred answer choice chosen",
     "key": "key answer_key correct_answer expected_answer gold target expected ground_truth",
     "subset": "subset subtask category subject topic repo repository",
     "task": "task task_name",
@@ -71,6 +71,7 @@ FIELDS = {
 }
 """The fields that each kind of table can have, besides its results."""
 _KNOWN = {spelling for spellings in SPELLINGS.values() for spelling in spellings}
+_KEYS = {spelling for field in ("model", "benchmark", "item", "model_a") for spelling in SPELLINGS[field]}
 _ASIDE = re.compile(r"\s*[(\[](?:[%$↑↓ ]*|s|usd|0-1|0-100|percent)[)\]]", re.IGNORECASE)
 
 
@@ -79,5 +80,14 @@ def header_key(header: str) -> str:
     return re.sub(r"[\W_]+", "", _ASIDE.sub("", unicodedata.normalize("NFKC", header[:200])).casefold())
 
 
+def is_key(header: str) -> bool:
+    """Whether the header names what a row is about: a model, a benchmark, an item or a side of a vote."""
+    return header_key(header) in _KEYS
+
+
 def is_field(header: str) -> bool:
     return header_key(header) in _KNOWN
+
+
+def is_header(cells: list[str]) -> bool:
+    return len(cells) > 1 and any(map(is_key, cells[:200]))

@@ -10,6 +10,7 @@ from benchmetry.sources.decoding import head, open_bytes, read_text
 from benchmetry.sources.loaders import parse_json, parse_yaml, text_lines
 from benchmetry.sources.reading import Document
 from benchmetry.sources.tabular.delimited import read_delimited
+from benchmetry.sources.tabular.fields import is_header
 from benchmetry.sources.tabular.grid import Grid
 from benchmetry.sources.tabular.jsonlines import WRAPPING, read_json_lines
 from benchmetry.sources.tabular.ledger import NotResults
@@ -52,12 +53,14 @@ def text_format(start: str) -> str:
     if _JSON.match(start):
         return "JSON"
     lines = [line for line in re.split(r"\r\n?|\n", start) if line.strip()]
-    if any(map(is_rule, lines)):
-        return "Markdown"
     content = [line for line in lines if not line.lstrip().startswith("#")][:30]
     structured = [bool(_YAML_LINE.match(line)) for line in content]
     has_keys = any(re.search(r":(\s|$)|^- +\[", line) for line in content[:5])
-    return "YAML" if has_keys and structured[0] and sum(structured) >= 0.9 * len(content) else "CSV"
+    if has_keys and structured[0] and sum(structured) >= 0.9 * len(content):
+        return "YAML"
+    # A cell of a CSV file can quote a Markdown table.
+    cells = re.split(r"[,;\t]", lines[0]) if lines and "|" not in lines[0] else []
+    return "Markdown" if any(map(is_rule, lines)) and not (is_header(cells) and '"' in start) else "CSV"
 
 
 def read_grids(document: Document, options: ReadOptions) -> list[Grid]:

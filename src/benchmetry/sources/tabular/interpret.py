@@ -6,10 +6,10 @@ import numpy as np
 
 from benchmetry.sources.reading import Reading
 from benchmetry.sources.tabular.body import Body, find_body
-from benchmetry.sources.tabular.columns import is_descriptive, is_summary
+from benchmetry.sources.tabular.columns import Columns, Plan, is_descriptive, is_summary
 from benchmetry.sources.tabular.fields import is_field
 from benchmetry.sources.tabular.grid import Cells, Grid
-from benchmetry.sources.tabular.layout import Plan, find_plan
+from benchmetry.sources.tabular.layout import find_plan
 from benchmetry.sources.tabular.ledger import Ledger
 from benchmetry.sources.tabular.metadata import read_benchmarks, read_items, read_models
 from benchmetry.sources.tabular.numbers import is_missing
@@ -41,7 +41,7 @@ def _long_records(body: Body, plan: Plan, ledger: Ledger) -> Records:
     return records
 
 
-def _report_left_out(body: Body, plan: Plan, ledger: Ledger) -> None:
+def _report_left_out(body: Body, plan: Plan, ledger: Ledger) -> list[int]:
     """Say which columns of a matrix were not read as results. One with only blanks is not worth a word."""
     others = sorted(set(range(len(body.headers))) - {*plan.values, *plan.fields.values()})
     filled = (~body.cells[:, others].compact().where(is_missing(TEXT))).sum(axis=0)
@@ -50,15 +50,17 @@ def _report_left_out(body: Body, plan: Plan, ledger: Ledger) -> None:
     left = [at for at, count in zip(others, filled, strict=True) if count]
     # Digits in a column of text suggest results that are written in some way that was not understood.
     with_digits = body.cells[:, left].compact().where(TEXT.str.contains(_NUMBER_LIKE)).any(axis=0)
-    doubtful = [
-        at
-        for at, digits in zip(left, with_digits, strict=True)
-        if digits and at and not (is_summary(header := body.headers[at]) or is_descriptive(header) or is_field(header))
-    ]
+    numeric = [at for at, digits in zip(left, with_digits, strict=True) if digits and not is_summary(body.headers[at])]
+    descriptive = [at for at in numeric if is_descriptive(body.headers[at])]
+    doubtful = [at for at in numeric if at and not is_descriptive(body.headers[at]) and not is_field(body.headers[at])]
+    if descriptive and plan.across == "benchmark":
+        advice = "--unit-of HEADER=UNIT reads one as a benchmark"
+        ledger.warnings.append(f"Left out, as they seem to describe the models: {body.named(descriptive)}. {advice}.")
     if doubtful:
         ledger.warnings.append(f"Left out, for want of a header or of readable numbers: {body.named(doubtful)}.")
     if routine := [body.headers[at] for at in sorted(set(left) - set(doubtful))]:
         ledger.notes.append(f"Left out as text, summaries or descriptions: {listed(routine, 12)}.")
+    return left
 
 
 def _matrix_records(body: Body, plan: Plan, ledger: Ledger) -> Records:
@@ -68,8 +70,8 @@ def _matrix_records(body: Body, plan: Plan, ledger: Ledger) -> Records:
         if plan.kind == "scores":
             raise ledger.refusal(f"more than one column is headed {listed(repeated)}; give each its own name")
         ledger.warnings.append(f"Columns with the same header are read as repeats: {listed(repeated)}.")
-    _report_left_out(body, plan, ledger)
-    values = body.cells[:, plan.values].compact()
+    left = _report_left_out(body, plan, ledger)
+    values = body.cells[:, list(plan.values)].compact()
     filled = ~values.where(is_missing(TEXT))
     ledger.skip("no score", (~filled).sum())
     axis = body.column(next(iter(plan.fields.values())))
@@ -83,7 +85,12 @@ def _matrix_records(body: Body, plan: Plan, ledger: Ledger) -> Records:
     fields[str(plan.across)] = Cells(np.broadcast_to(across.codes, filled.shape)[filled], across.texts)
     fields["score"] = values[filled]
     headers = {name: body.headers[at] for name, at in plan.fields.items()}
-    return Records(fields, headers, body.lines.repeat(per_row), ledger)
+    records = Records(fields, headers, body.lines.repeat(per_row), ledger)
+    if plan.kind == "scores":
+        records.unused = {
+            body.headers[at]: body.cells[:, at].repeat(per_row) for at in left if not is_summary(body.headers[at])
+        }
+    return records
 
 
 def _describe(body: Body, plan: Plan) -> str:
@@ -95,7 +102,7 @@ def _describe(body: Body, plan: Plan) -> str:
 def interpret(grid: Grid, ledger: Ledger) -> Reading:
     ledger.notes.extend(grid.notes)
     body = find_body(grid, ledger)
-    plan = find_plan(body, ledger)
+    plan = find_plan(Columns(body, ledger))
     if not grid.mapped:
         ledger.notes.append(_describe(body, plan))
     records = (_long_records if plan.layout == "long" else _matrix_records)(body, plan, ledger)

@@ -41,7 +41,7 @@ def _columns(name: str, values: pa.Array) -> dict[str, pl.Series | Cells]:
         return {text.name: text for text in _as_text(pl.Series(name, values))}
     codes = (pl.Series(values.indices).cast(pl.UInt32) + 1).fill_null(0).to_numpy()
     texts = _as_text(pl.Series(name, values.dictionary))
-    return {name: Cells(codes, pl.concat([pl.Series([""]), text])).compact() for text in texts}
+    return {text.name: Cells(codes, pl.concat([pl.Series([""]), text])).compact() for text in texts}
 
 
 def _check(metadata: pq.FileMetaData, document: Document) -> None:

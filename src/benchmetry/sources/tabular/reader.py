@@ -15,7 +15,7 @@ from benchmetry.sources import limits
 from benchmetry.sources.decoding import head, head_bytes
 from benchmetry.sources.reading import Document, Reading
 from benchmetry.sources.tabular.delimited import find_separator, sample_rows
-from benchmetry.sources.tabular.fields import SPELLINGS, header_key
+from benchmetry.sources.tabular.fields import is_header
 from benchmetry.sources.tabular.formats import read_grids, text_format
 from benchmetry.sources.tabular.grid import Grid
 from benchmetry.sources.tabular.interpret import interpret
@@ -28,12 +28,7 @@ _TABLE_SUFFIXES = {
     *(".csv", ".tsv", ".tab", ".psv", ".jsonl", ".ndjson", ".parquet", ".pq", ".eval"),
     *(".xlsx", ".xlsm", ".xls", ".xlsb", ".ods"),
 }
-_SUFFIX = re.compile(r"(?i)(\.[a-z][a-z0-9]{0,6})?(\.gz)?$")
-_KEYS = {key for field in ("model", "benchmark", "item", "model_a") for key in SPELLINGS[field]} - {"left"}
-
-
-def _is_header(cells: Sequence[str]) -> bool:
-    return len(cells) > 1 and any(header_key(cell) in _KEYS for cell in cells[:200])
+_SUFFIX = re.compile(r"(?i)(\.([ctp]sv|tab|txt|dat|(nd)?jsonl?|ya?ml|md|markdown|parquet|pq|xls[xm]?))?(\.gz)?$")
 
 
 def claims(document: Document) -> bool:
@@ -47,7 +42,7 @@ def claims(document: Document) -> bool:
         if name.suffix not in ("", ".txt", ".dat", ".data"):
             return name.suffix == ".json"
         rows = sample_rows(text, separator) if (separator := find_separator(text)) != " " else []
-        return any(_is_header(row) and len(row) == len(below) for row, below in pairwise(rows[:10]))
+        return any(is_header(row) and len(row) == len(below) for row, below in pairwise(rows[:10]))
     if name.stem == "readme" or name.suffix not in ("", ".txt", ".json", ".yaml", ".yml", ".md", ".markdown"):
         return False
     if document.path.stat().st_size > limits.MIB:
@@ -56,7 +51,7 @@ def claims(document: Document) -> bool:
         grids = read_grids(document, ReadOptions())
     except InputError:
         return name.suffix == ".json" or (kind != "Markdown" and "model" in text and "score" in text)
-    headed = any(_is_header(grid.cells[0].to_list()) for grid in grids)
+    headed = any(is_header(grid.cells[0].to_list()) for grid in grids)
     return headed or (name.suffix == ".json" and any(grid.title is None or len(grid.lines) > 2 for grid in grids))
 
 

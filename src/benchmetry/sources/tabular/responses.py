@@ -99,7 +99,7 @@ def read_responses(records: Records) -> dict[Table, pl.DataFrame]:
     status = _status(records, credit)
     if records.alive.any() and np.isnan(credit[records.alive]).all() and "status" not in records:
         raise records.ledger.refusal("no row has a result; name the column of results with --column score=HEADER")
-    report_repeats(records, [models, benchmarks, harnesses, items], "model's result on an item")
+    report_repeats(records, [models, benchmarks, harnesses, items])
     run = {"model": models, "benchmark": benchmarks, "harness": harnesses}
     tables = {
         READ_RESPONSES: records.frame(

@@ -1,5 +1,8 @@
 """Records of headline scores."""
 
+import re
+import shlex
+
 import numpy as np
 import polars as pl
 
@@ -13,6 +16,7 @@ from benchmetry.text import counted
 from benchmetry.warehouse.schema import Table
 from benchmetry.warehouse.tables.readings import READ_BENCHMARKS, READ_MODELS, READ_SCORES
 
+_COUNTS_REPEATS = re.compile(r"(?i)^(run|trial|seed|epoch|repeat|rep|attempt|index)([\W_]*(id|no|number))?$|stamp$")
 _DECORATED = r"^(.+?)(?:\s*(?:[(\[][%↑↓⬆⬇\ufe0f, ]+[)\]]|[%↑↓⬆⬇\ufe0f]))+$"
 
 
@@ -35,7 +39,7 @@ def choose_metric(records: Records, benchmarks: Cells) -> None:
         raise records.ledger.refusal(f"one benchmark has several metrics ({found}); {advice}")
 
 
-def report_repeats(records: Records, keys: list[Cells], noun: str) -> None:
+def report_repeats(records: Records, keys: list[Cells]) -> None:
     """Rows with one key count as repeats, unless a column that was not used says that they are different things."""
     combined = np.zeros(len(records.lines), np.uint64)
     for cells in keys:
@@ -45,12 +49,16 @@ def report_repeats(records: Records, keys: list[Cells], noun: str) -> None:
     ordered = np.sort(combined)
     if not (repeats := int((ordered[1:] == ordered[:-1]).sum())):
         return
-    message = f"Read as repeats of an earlier {noun}: {counted(repeats, 'row')}."
+    per_item = "item" in records
+    message = (
+        f"Read as repeats of an earlier {'result on the item' if per_item else 'score'}: {counted(repeats, 'row')}."
+    )
     for header, cells in records.unused.items():
-        if is_private(header) or not cells.distinct().cast(pl.Float64, strict=False).is_null().any():
+        if not header or _COUNTS_REPEATS.search(header) or (per_item and is_private(header)):
             continue
         if pl.DataFrame([combined, cells.codes[records.alive]], orient="col").n_unique() > len(ordered) - repeats:
-            advice = f"They differ in {header}; --column harness={header} or benchmark={header} keeps them apart."
+            option = shlex.quote(f"harness={listed([header])}")
+            advice = f"They differ in another column; if it tells runs or items apart, map it, as in --column {option}."
             records.ledger.warnings.append(f"{message} {advice}")
             return
     records.ledger.notes.append(message)
@@ -113,9 +121,12 @@ def read_scores(records: Records) -> dict[Table, pl.DataFrame]:
     written = records.benchmark()
     benchmarks = written.rewrite(TEXT.str.replace(_DECORATED, "${1}"))
     harnesses = records.harness()
+    if {"tier", "method"} <= records.unused.keys():
+        # This is an export of `completed_scores`, and an estimate must never come back as a measurement.
+        records.skip(records.unused["tier"].where(TEXT.is_in(["high", "medium", "low"])), "an estimate")
     choose_metric(records, benchmarks)
     values = _values(records, benchmarks)
-    report_repeats(records, [models, benchmarks, harnesses], "model, benchmark and harness")
+    report_repeats(records, [models, benchmarks, harnesses])
     scores = records.frame(
         row=records.lines,
         model=models,
