@@ -46,7 +46,7 @@ class FittedBank:
     @classmethod
     def of(cls, inputs: Inputs) -> "FittedBank":
         bank = inputs.bank
-        kept = ~np.isnan(bank.scores).all(axis=1)
+        kept = np.isfinite(bank.scores).sum(axis=1) > 0
         runs, scores = bank.runs.filter(kept), bank.scores if kept.all() else bank.scores[kept]
         trials = None if bank.trials is None else bank.trials[kept]
         if inputs[ABILITIES].is_empty() or runs.is_empty():
@@ -188,7 +188,7 @@ def audit_groups(inputs: Inputs) -> Outputs:
             ]
             summary = {"attribute": attribute, "level": level, "n_models": sides[0], "n_other_models": sides[1]}
             try:
-                found = group_differences(fitted.evidence, members, models=models["model"].to_numpy())
+                found = group_differences(fitted.evidence, np.array(members), models=models["model"].to_numpy())
                 found = found.with_columns(inputs.bank.items["item"], attribute=pl.lit(attribute), level=pl.lit(level))
                 tested.append(found.drop_nulls("p_value"))
                 summary["n_items_tested"] = tested[-1].height

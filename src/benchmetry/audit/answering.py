@@ -81,8 +81,8 @@ def _why_ahead(evidence: Evidence, run: int, other: int, information: Array) -> 
     elif gaps @ items.discrimination > 0:
         slopes = [side @ items.discrimination / max(side.sum(), 1e-12) for side in (won, lost)]
         reason = (
-            f"It does better on {counted(np.count_nonzero(won), 'item')} with mean discrimination {slopes[0]:.2f}, "
-            f"and worse on {np.count_nonzero(lost):,} with {slopes[1]:.2f}; ability weights items by discrimination."
+            f"It is ahead on {counted(int(np.count_nonzero(won)), 'item')} with mean discrimination {slopes[0]:.2f}, "
+            f"and behind on {np.count_nonzero(lost):,} with {slopes[1]:.2f}; ability weights items by discrimination."
         )
     elif (evidence.seen[run] != evidence.seen[other]).any():
         reason = "They ran different items, and this run did better, for their difficulty, on those that it alone ran."

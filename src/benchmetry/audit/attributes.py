@@ -15,7 +15,7 @@ _MOST_LEVELS = 6
 
 def model_attributes(models: pl.DataFrame) -> dict[str, list[Any]]:
     """Each attribute that some model has, from the columns and the JSON in `attributes`; None where it is unknown."""
-    others = [json.loads(text) if text else {} for text in models["attributes"]]
+    others: list[dict[str, Any]] = [json.loads(text) if text else {} for text in models["attributes"]]
     found = {name: [_plain(each.get(name)) for each in others] for name in sorted(set().union(*others))}
     found |= {name: models[name].to_list() for name in COLUMNS if models[name].count()}
     return {name: values for name, values in found.items() if any(value is not None for value in values)}

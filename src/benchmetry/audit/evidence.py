@@ -15,6 +15,8 @@ from benchmetry.irt.responses import Responses, numbers
 Array = NDArray[Any]
 SURE = 1e-4
 """No fitted probability is taken to be closer than this to 0 or 1."""
+NOTHING = np.array(None)
+"""None, in the form that NumPy compares and broadcasts."""
 _CELLS_AT_ONCE = 2_000_000
 
 
@@ -139,7 +141,7 @@ def one_each(values: ArrayLike, length: int, name: str, kind: str) -> Array:
 
 def codes(labels: Array) -> tuple[list[str], Array]:
     """The distinct labels in order, and each one's index among them; -1 for None."""
-    known = np.not_equal(labels, np.array(None))
+    known = np.not_equal(labels, NOTHING)
     names, inverse = np.unique(labels[known].astype(str), return_inverse=True)
     numbered = np.full(len(labels), -1)
     numbered[known] = inverse

@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.special import ndtr
 
-from benchmetry.audit.evidence import Array, Evidence, blocks, codes, one_each, ratio
+from benchmetry.audit.evidence import NOTHING, Array, Evidence, blocks, codes, one_each, ratio
 from benchmetry.audit.tails import check_rate, q_values, tilt, without
 from benchmetry.errors import TooLittleData
 
@@ -60,7 +60,7 @@ def group_differences(
 
 def _witnesses(evidence: Evidence, side: Array, models: Array | None) -> tuple[sparse.csr_array, Array]:
     """A matrix that sums each witness's runs, and whether each witness is in the group."""
-    rows = np.flatnonzero(np.not_equal(side, np.array(None)) & evidence.seen.any(axis=1))
+    rows = np.flatnonzero(np.not_equal(side, NOTHING) & evidence.seen.any(axis=1))
     inside, family = side[rows].astype(bool), evidence.families[rows]
     if models is not None and len(rows):
         model = codes(models[rows].astype(str))[1]

@@ -7,7 +7,7 @@ import polars as pl
 from scipy.optimize import minimize_scalar
 from scipy.special import expit, gammaln, logit
 
-from benchmetry.audit.evidence import Array, Evidence, ratio
+from benchmetry.audit.evidence import NOTHING, Array, Evidence, ratio
 
 PRIOR = 0.05
 """The share of keys that are taken to be wrong before any response is seen."""
@@ -61,7 +61,7 @@ def doubt_keys(evidence: Evidence, answers: Array | None, subsets: Array | None 
     sound[told], wrong[told] = by_key[told], np.logaddexp.reduce(by_rival, axis=0)[told]
     doubt, population = _posterior(sound, wrong, subsets)
     best = (np.exp(by_rival - by_rival.max(axis=(0, 2), keepdims=True)) @ population).argmax(axis=0)
-    rival = np.where(told, votes.rivals[best, np.arange(len(best))], None)
+    rival = np.where(told, votes.rivals[best, np.arange(len(best))], NOTHING)
     return KeyDoubts(doubt, rival, (votes.place == best) & told)
 
 
@@ -120,7 +120,7 @@ class _Votes:
     @classmethod
     def of(cls, evidence: Evidence, answers: Array, weight: Array) -> "_Votes":
         # NaN is the only value that differs from itself.
-        given = np.not_equal(answers, np.array(None)) & np.equal(answers, answers) & evidence.seen
+        given = np.not_equal(answers, NOTHING) & np.equal(answers, answers) & evidence.seen
         keyed = evidence.credit >= 0.5
         cells = _cells(answers, given & ~keyed, weight)
         tallies = (

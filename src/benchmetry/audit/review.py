@@ -7,7 +7,7 @@ import polars as pl
 from numpy.typing import ArrayLike
 
 from benchmetry.audit import item_tests
-from benchmetry.audit.evidence import Array, Evidence, codes, one_each, ratio
+from benchmetry.audit.evidence import NOTHING, Array, Evidence, codes, one_each, ratio
 from benchmetry.audit.keys import PRIOR, KeyDoubts, doubt_keys
 from benchmetry.audit.tails import check_rate
 from benchmetry.irt.responses import numbers
@@ -71,9 +71,9 @@ def review_items(
         "other_answer": pl.Series(other_answer.tolist(), dtype=pl.String),
         "never_solved": (evidence.pass_rate == 0) & (n_runs >= MIN_RUNS),
         "always_solved": (evidence.pass_rate == 1) & (n_runs >= MIN_RUNS),
-        "low_signal": weak & ~is_reversed & np.equal(other_answer, np.array(None)),
+        "low_signal": weak & ~is_reversed & np.equal(other_answer, NOTHING),
         "redundant_with": pl.Series(
-            np.where(original >= 0, labels[original].astype(object), None).tolist(), dtype=pl.String
+            np.where(original >= 0, labels[original].astype(object), NOTHING).tolist(), dtype=pl.String
         ),
         "flaky": flaky,
         "flip_rate": flip_rate,
@@ -98,7 +98,7 @@ def _agreed_answer(evidence: Evidence, doubts: KeyDoubts) -> Array:
     strong = evidence.weight * (ability >= np.median(ability))
     share = ratio(strong @ doubts.chose_rival, strong @ evidence.seen, 0)
     enough = evidence.weight @ doubts.chose_rival > _MIN_AGREEING - 1e-9
-    return np.where((doubts.doubt > 0.5) & (share > 2 / 3 - 1e-9) & enough, doubts.rival, None)
+    return np.where((doubts.doubt > 0.5) & (share > 2 / 3 - 1e-9) & enough, doubts.rival, NOTHING)
 
 
 def _reasons() -> pl.Expr:
