@@ -105,9 +105,3 @@ def measurements(warehouse: Warehouse, truth: Truth) -> Iterator[str]:
         yield f"The models' overall ranking has a rank correlation of {correlation:.2f} with the true one."
     if (gain := tool_gain(warehouse)) is not None:
         yield f"The agent harness gains {gain:.1f} points over the tool-free one; {truth.harness_gap:.1f} were planted."
-    subsets = warehouse.query(
-        "SELECT benchmark, items_for_mae, n_items_total, target_mae FROM compression_summary "
-        "WHERE protocol = 'folds' AND method = 'greedy' AND items_for_mae NOTNULL ORDER BY benchmark LIMIT 1"
-    )
-    for benchmark, n_items, total, target in subsets.rows():
-        yield f"{n_items} of {benchmark}'s {total} items give a new model's score with a mean error under {target:g}."
