@@ -40,7 +40,8 @@ def compress(inputs: Inputs) -> Outputs:
         inputs.note(str(reason))
         return {COMPRESSION_ITEMS: items}
     summary = summarise(by_size, verdicts, model.n_items, settings.target_spearman, settings.target_mae)
-    for protocol in summary.filter("random_as_good", method="greedy")["protocol"]:
-        whom = "held-out runs" if protocol == "folds" else f"the {protocol} runs, when they are held out"
-        inputs.note(f"random items do as well as the chosen ones on {whom}")
+    if protocols := summary.filter("random_as_good", method="greedy")["protocol"].to_list():
+        whom = "held-out runs" if "folds" in protocols else f"the {' and the '.join(protocols)} runs, held out"
+        priced = "" if costs is None else "; the chosen ones are picked for their cost too"
+        inputs.note(f"random items predict as well as the same number of chosen ones on {whom}{priced}")
     return {COMPRESSION_ITEMS: items, COMPRESSION: by_size, COMPRESSION_SUMMARY: summary}

@@ -80,12 +80,11 @@ def _tell_one(warehouse: Warehouse, found: Matchups, row: dict[str, Any], alpha:
     a, b = row["run_a"], row["run_b"]
     headline = {"a": f"{a} beats {b}", "b": f"{b} beats {a}"}.get(row["verdict"], f"cannot tell {a} from {b}")
     clustered = f", clustered by {row['n_clusters']} subsets" if row["n_clusters"] else ""
-    overall = f"; p = {row['p_value']:.2g} for the difference{clustered}" if row["p_value"] != row["sign_p"] else ""
+    overall = f"; p = {row['p_value']:.2g} for the difference" if row["p_value"] != row["sign_p"] else ""
     say(f"{row['benchmark']}: {headline}.")
     say(f"  {row['score_a']:.1f} against {row['score_b']:.1f} on {counted(row['n_items'], 'shared item')}.")
-    say(
-        f"  Difference {row['difference']:+.1f} points, {_level(alpha)} {row['lo']:+.1f} to {row['hi']:+.1f}{clustered}."
-    )
+    interval = f"{_level(alpha)} {row['lo']:+.1f} to {row['hi']:+.1f}{clustered}"
+    say(f"  Difference {row['difference']:+.1f} points, {interval}.")
     say(f"  {counted(row['wins'], 'win')} to {row['losses']}: exact p = {row['sign_p']:.2g}{overall}.")
     if row["items_needed"]:
         say(f"  If the difference is real, about {row['items_needed']:,} items in all would settle it.")

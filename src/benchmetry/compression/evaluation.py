@@ -18,7 +18,7 @@ from benchmetry.errors import TooLittleData
 
 MIN_HELD_OUT = 8
 _N_FOLDS = 5
-_RANDOM_DRAWS = 3
+_RANDOM_DRAWS = 2
 _MOST_RUNS, _MOST_SCORED_PER_FOLD = 1000, 60
 _SIZES = (2, 5, 10, 15, 20, 25, 30, 40, 50, 60, 70, 80, 90, 100, 120, 140, 170, 200, 250, 300, 400, 500, 700, 1000)
 

@@ -1,5 +1,6 @@
 """How a benchmark's items move together: with ability, and through what ability leaves unexplained."""
 
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -17,8 +18,8 @@ Indices = NDArray[np.intp]
 MIN_RUNS, MIN_ITEMS = 5, 3
 GRID_STEP = 0.1
 GRID = np.arange(-60, 61) * GRID_STEP
-MOST_FACTORS = 64
-SHARED_WEIGHT = 0.5
+MOST_FACTORS, _PREDICTING_FACTORS = 128, 32
+_SHARED_WEIGHT = 0.5
 _VARIANCE_FLOOR = 0.1
 _LEAST_OUTER_SLOPE = 0.7
 _COMPLETE_ENOUGH = 0.8
@@ -33,6 +34,7 @@ class Panel:
 
     chance: Floats
     spread: Floats
+    variance: Floats
     log_odds: Floats
     log_miss: Floats
     information: Floats
@@ -81,11 +83,25 @@ class ScoreModel:
         softness = np.nansum(scores * (1 - scores), axis=0) / ((variance * answered).sum(axis=0) + 0.5)
         self._dispersion: Floats = np.clip(1 - softness, 0.1, 1)
         residuals = ((self.filled - self.expected) / np.sqrt(self._dispersion * (variance + _VARIANCE_FLOOR)))[used]
-        shared = np.sqrt(SHARED_WEIGHT) * principal_factors(residuals, MOST_FACTORS)
-        total = max(float((residuals**2).sum() / answered.sum()), 0.05)
-        self._noise: float = total - float((shared**2).sum()) / self.n_items
-        self.noise_share: float = self._noise / total
-        self._loadings: Floats = shared / np.sqrt(self._noise)
+        # Each run counts equally, or a few erratic ones would make the factors.
+        sizes = np.maximum((residuals**2).mean(axis=1, keepdims=True), 1e-9)
+        residuals *= np.sqrt(sizes.mean() / sizes)
+        self._factors: Floats = np.sqrt(_SHARED_WEIGHT) * principal_factors(residuals, MOST_FACTORS)
+        self._residual_variance = max(float((residuals**2).sum() / answered.sum()), 0.05)
+        self._keep_factors(_PREDICTING_FACTORS)
+
+    def _keep_factors(self, most: int) -> None:
+        kept = self._factors[:, -most:]
+        self._noise: float = self._residual_variance - float((kept**2).sum()) / self.n_items
+        self.noise_share: float = self._noise / self._residual_variance
+        self._loadings: Floats = kept / np.sqrt(self._noise)
+
+    def detailed(self) -> "ScoreModel":
+        """With every factor. The weak ones help to choose a fixed subset, but only slow a prediction down."""
+        model = copy(self)
+        vars(model).pop("totals", None)
+        model._keep_factors(MOST_FACTORS)
+        return model
 
     @cached_property
     def log_prior(self) -> Floats:
@@ -98,7 +114,8 @@ class ScoreModel:
         logits, slopes = self._logits(items)
         chance = expit(logits)
         information = slopes**2 * chance * (1 - chance)
-        return Panel(chance, self._spread(chance, items), logits, np.log1p(-chance), information, self._loadings[items])
+        spread = self._spread(chance, items)
+        return Panel(chance, spread, spread**2, logits, np.log1p(-chance), information, self._loadings[items])
 
     @cached_property
     def totals(self) -> Totals:
@@ -124,7 +141,7 @@ class ScoreModel:
 
 
 def principal_factors(rows: Floats, most: int) -> Floats:
-    """Items x factors loadings W, where W W' is the best approximation of that rank to rows' rows / n."""
+    """Items x factors loadings W, weakest first, where W W' best approximates rows' rows / n."""
     if len(rows) <= rows.shape[1]:
         return rows.T @ np.linalg.eigh(rows @ rows.T)[1][:, -most:] / np.sqrt(len(rows))
     values, vectors = np.linalg.eigh(rows.T @ rows / len(rows))

@@ -1,5 +1,6 @@
 """The full score, predicted from the answers so far."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +10,7 @@ from benchmetry.compression.model import GRID, GRID_STEP, Floats, Panel, ScoreMo
 
 Z_90 = float(ndtri(0.95))
 _PRIOR_PRECISION = 0.6
+_STEP = 0.4
 _MISFIT_PRIOR_ITEMS = 30
 # The curves are estimates too. On held-out runs of six public benchmarks, errors were 1.1 to 1.4 times the model's.
 _ALLOWANCE = 1.25
@@ -51,13 +53,14 @@ def linearise(model: ScoreModel, panel: Panel, weights: Floats, answered: Floats
         answered,
         regression @ totals.chance - (rise * answered).sum(axis=-1),
         times(weights, totals.loadings) - times(spread * answered, panel.loadings),
-        np.maximum(weights @ totals.variance - (times(weights, panel.spread**2) * answered).sum(axis=-1), 0),
+        np.maximum(weights @ totals.variance - (times(weights, panel.variance) * answered).sum(axis=-1), 0),
     )
 
 
 def times(stack: Floats, matrix: Floats) -> Floats:
     """`stack @ matrix` as one matrix product, which is much faster than one for each row."""
-    return (stack.reshape(-1, stack.shape[-1]) @ matrix).reshape(*stack.shape[:-1], matrix.shape[1])
+    rows = stack.shape[:-1]
+    return (stack.reshape(math.prod(rows), len(matrix)) @ matrix).reshape(*rows, matrix.shape[1])
 
 
 def ability_weights(model: ScoreModel, panel: Panel, responses: Floats) -> Floats:
@@ -83,7 +86,7 @@ def predict(
 ) -> Prediction:
     """Total = answers given + the rest's expected sum + the rest's residuals, kriged from the answers' residuals.
 
-    The likelihood treats answers as independent. Ability then moves halfway to the generalised least squares
+    The likelihood treats answers as independent. Ability then moves part way to the generalised least squares
     estimate, which allows for shared residuals but is noisier. The variance is that of this estimator if residuals
     were all noise, so it takes no credit for factors that the choice of items may have overfitted. It is scaled by
     how badly the run fits the curves.
@@ -105,7 +108,7 @@ def predict(
 
     earned, n = np.nansum(responses, axis=1), answered.sum(axis=1)
     rest = weights @ model.totals.chance - (chance * answered).sum(axis=1)
-    rest += (kriging * residuals).sum(axis=1) + leverage * shift / 2
+    rest += (kriging * residuals).sum(axis=1) + _STEP * leverage * shift
     influence = kriging + contrast * (leverage / precision)[:, None]
     variance = ((influence**2).sum(axis=1) + local.rest_variance) / model.noise_share
     variance += _PRIOR_PRECISION * (leverage / precision) ** 2

@@ -8,7 +8,6 @@ from numpy.typing import ArrayLike
 from benchmetry.compression.model import (
     GRID,
     MOST_FACTORS,
-    SHARED_WEIGHT,
     Floats,
     Indices,
     ScoreModel,
@@ -21,6 +20,7 @@ from benchmetry.text import counted
 
 MOST_CANDIDATES = 3000
 _N_ABILITIES = 11
+_SAMPLE_WEIGHT = 0.4
 _GOLDEN = (np.sqrt(5) - 1) / 2
 
 
@@ -110,7 +110,7 @@ def spread_evenly(model: ScoreModel, taken: Indices) -> Indices:
 
 def greedy_order(model: ScoreModel, k: int, price: Floats) -> Indices:
     pool = candidates(model, price, max(MOST_CANDIDATES, 2 * k))
-    views, price = (_by_curves(model, pool), _by_regression(model, pool)), price[pool]
+    views, price = (_by_curves(model.detailed(), pool), _by_regression(model, pool)), price[pool]
     chosen = np.empty(k, np.intp)
     for step in range(k):
         value = sum(view.gains()[0] for view in views) / price
@@ -128,9 +128,9 @@ def best_of(value: Floats) -> Indices:
 
 
 def _typical_abilities(model: ScoreModel) -> Floats:
-    """Spread over the known runs, with one more just beyond the best, where the next model often lands."""
+    """Spread over the known runs, with one more at the best of them, near which the next model often lands."""
     spread = np.quantile(model.abilities, (np.arange(_N_ABILITIES) + 0.5) / _N_ABILITIES)
-    return np.append(spread, model.abilities.max() + 0.25).clip(-5, 5)
+    return np.append(spread, model.abilities.max()).clip(-5, 5)
 
 
 def _by_curves(model: ScoreModel, pool: Indices) -> Uncertainty:
@@ -145,10 +145,10 @@ def _by_regression(model: ScoreModel, pool: Indices) -> Uncertainty:
     scores, expected = model.filled[model.used], model.expected[model.used]
     binomial = (expected * (1 - expected)).mean(axis=0)
     noise = binomial * ((scores - expected) ** 2).mean() / binomial.mean()
-    spread = np.sqrt((1 - SHARED_WEIGHT) * noise + 0.01)
+    spread = np.sqrt((1 - _SAMPLE_WEIGHT) * noise + 0.01)
     loadings = np.c_[
-        np.sqrt(1 - SHARED_WEIGHT) * principal_factors(expected - expected.mean(axis=0), 5),
-        np.sqrt(SHARED_WEIGHT) * principal_factors(scores - scores.mean(axis=0), 2 * MOST_FACTORS),
+        np.sqrt(1 - _SAMPLE_WEIGHT) * principal_factors(expected - expected.mean(axis=0), 5),
+        np.sqrt(_SAMPLE_WEIGHT) * principal_factors(scores - scores.mean(axis=0), MOST_FACTORS),
     ]
     none = np.zeros((1, 1, len(pool)))
     total_loadings, total_variance = loadings.sum(axis=0)[None, None], np.full((1, 1), spread @ spread)

@@ -34,9 +34,11 @@ class Uncertainty:
     def gains(self) -> Floats:
         """Tests x items: the share of the standard error, summed over the abilities, that each item would remove."""
         ratio = self._c / self._v
-        after = self._left - ratio * self._c + (self._h - ratio * self._g) ** 2 / (self._t + self._g**2 / self._v)
+        after = self._left - ratio * self._c
+        if self._h.any():
+            after += (self._h - ratio * self._g) ** 2 / (self._t + self._g**2 / self._v)
         before = self._left + self._h**2 / self._t
-        return 1 - np.sqrt(after.clip(0)).sum(axis=1) / np.sqrt(before.clip(1e-12)).sum(axis=1)
+        return 1 - np.sqrt(np.maximum(after, 0)).sum(axis=1) / np.sqrt(np.maximum(before, 1e-12)).sum(axis=1)
 
     def add(self, items: Indices) -> None:
         """Condition each test on its own one of `items`."""
@@ -51,7 +53,7 @@ class Uncertainty:
         self._c -= c * overlap
         self._g -= g * overlap
         self._v -= overlap**2
-        self._covariance -= direction.transpose(0, 2, 1) * direction
+        self._covariance -= np.einsum("ti,tj->tij", direction[:, 0], direction[:, 0])
 
 
 def item_variances(loadings: Floats, covariance: Floats) -> Floats:

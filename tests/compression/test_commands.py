@@ -1,0 +1,158 @@
+"""The stages and the four commands, on one small project with two versions."""
+
+import json
+import subprocess
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+from benchmetry import irt
+from benchmetry.cli.main import cli
+from benchmetry.errors import BenchmetryError
+from support import PROGRAM, query
+from support.projects import invoke, write
+
+QUIZ = irt.simulate(41, 80, seed=6).responses
+NEW = QUIZ[40]
+
+
+def table(benchmark, runs, harness="plain"):
+    cells = [(name, item, score) for name, scores in runs.items() for item, score in enumerate(scores)]
+    rows = [f"{name},{benchmark},{harness},q{item},{score:g}\n" for name, item, score in cells if score >= 0]
+    return "model,benchmark,harness,item,score\n" + "".join(rows)
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("commands")
+    base = np.arange(60) % 2.0
+    tuned = {"base": base, "tuned": np.r_[np.ones(24), base[24:]], "close": np.r_[1, 0, 1, base[3:59], np.nan]}
+    write(folder / "in/quiz.csv", table("quiz", {f"m{run}": QUIZ[run] for run in range(30)}))
+    write(folder / "in/private.csv", table("private", tuned))
+    write(folder / "in/agent.csv", table("private", {"helper": base}, "agent"))
+    write(folder / "in/votes.csv", "model_a,model_b,winner\n" + "m0,m1,a\nm1,m0,a\nm0,m1,a\nm2,m0,a\n" * 3)
+    invoke(folder / "project", "run", folder / "in")
+    more = write(folder / "more.csv", table("quiz", {f"m{run}": QUIZ[run] for run in range(30, 40)}))
+    invoke(folder / "project", "run", more)
+    return folder / "project"
+
+
+def scored(project, tmp_path, items, *options):
+    results = write(tmp_path / "new.csv", table("quiz", {"new": np.where(np.isin(np.arange(80), items), NEW, -1)}))
+    (row,) = json.loads(invoke(project, "score", "quiz", results, "--format", "json", *options))
+    return row
+
+
+def chosen(project, *options):
+    return [int(item[1:]) for item in invoke(project, "subset", "quiz", *options).split()]
+
+
+def adapt(project, lines, *options):
+    arguments = ["-C", str(project), "adapt", "quiz", *map(str, options)]
+    result = CliRunner().invoke(cli, arguments, input="".join(f"{line}\n" for line in lines), catch_exceptions=False)
+    return [json.loads(line) for line in result.stdout.splitlines()]
+
+
+def answer(item):
+    return json.dumps({"item": item, "score": float(NEW[int(item[1:])])})
+
+
+def test_the_tables_keep_the_whole_bank_and_say_what_is_too_small(project):
+    assert query(project, "SELECT benchmark, count(DISTINCT item) FROM compression_items GROUP BY 1") == [("quiz", 80)]
+    assert query(project, "SELECT count(*) FROM pairwise_decisions WHERE benchmark = 'private'") == [(6,)]
+    assert query(project, "FROM notices WHERE subject = 'private' AND message LIKE '%subset needs 5 runs%'")
+    assert query(project, "SELECT model FROM ratings WHERE caveat LIKE 'unbeaten%'") == [("m2",)]
+    assert query(project, "SELECT model FROM scores WHERE unit = 'rating' ORDER BY score DESC") == [("m0",), ("m1",)]
+
+
+def test_subset_by_target_is_a_prefix_that_met_it_on_held_out_runs(project):
+    items = chosen(project, "--mae", 3)
+    assert items == chosen(project, "--size", 80)[: len(items)]
+    sql = "SELECT mae FROM compression WHERE protocol = 'folds' AND method = 'greedy' AND n_items = ?"
+    assert query(project, sql, len(items))[0][0] <= 3 and len(items) < 70
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["quiz", "--size", 81], "only 80 items"),
+        (["quiz", "--mae", 0.01], "No measured size"),
+        (["quiz", "--budget", 0.5], "no costs"),
+        (["private", "--size", 5], "5 runs"),
+        (["quizz"], "Nearest: 'quiz'"),
+    ],
+)
+def test_subset_says_why_it_cannot(project, arguments, cause):
+    with pytest.raises(BenchmetryError, match=cause):
+        invoke(project, "subset", *arguments)
+
+
+def test_score_covers_the_truth_and_copes_with_half_a_subset(project, tmp_path):
+    items = chosen(project, "--size", 30)
+    whole, half = scored(project, tmp_path, items), scored(project, tmp_path, items[::2])
+    assert whole["lo"] < 100 * NEW.mean() < whole["hi"]
+    assert whole["rank_lo"] <= 1 + (QUIZ[:40].mean(axis=1) > NEW.mean()).sum() <= whole["rank_hi"]
+    assert whole["ability_lo"] < whole["ability"] < whole["ability_hi"]
+    assert half["n_items"] == 15 and half["hi"] - half["lo"] > whole["hi"] - whole["lo"]
+
+
+def test_score_is_frozen_at_a_version(project, tmp_path):
+    old, new = (scored(project, tmp_path, range(20), "--version", version) for version in (1, 2))
+    assert (old["n_ranked"], new["n_ranked"]) == (31, 41) and old["score"] != new["score"]
+
+
+def test_score_refuses_results_on_other_items(project, tmp_path):
+    results = write(tmp_path / "other.csv", "model,item,score\nnew,z1,1\nnew,z2,0\n")
+    with pytest.raises(BenchmetryError, match="ids like 'z1'"):
+        invoke(project, "score", "quiz", results)
+
+
+def test_adapt_talks_over_real_pipes(project):
+    command = [PROGRAM, "-C", str(project), "adapt", "quiz", "--batch", "4", "--target-error", "5"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+        while (message := json.loads(process.stdout.readline()))["type"] == "ask":
+            print(*map(answer, message["items"]), sep="\n", file=process.stdin, flush=True)
+    assert (message["stopped"], process.returncode) == ("target error", 0)
+    assert message["n_items"] < 70 and abs(message["score"] - 100 * NEW.mean()) < 3 * message["stderr"]
+
+
+def test_adapt_survives_bad_lines_and_resumes_at_its_version(project, tmp_path):
+    state = tmp_path / "test.json"
+    bad = ["nonsense", "[1]", '{"item": "zz", "score": 1}', '{"item": "q1", "score": NaN}']
+    first = adapt(project, [*bad, answer("q1"), answer("q1")], "--state", state, "--version", 1, "--batch", 3)
+    assert [message["type"] for message in first] == ["ask", *["error"] * 5, "result"]
+    asked, result = adapt(project, [], "--state", state, "--against", "m3")
+    assert "q1" not in asked["items"]
+    assert (result["n_items"], result["version"], result["stopped"]) == (1, 1, "input ended")
+    with pytest.raises(BenchmetryError, match="not the saved state"):
+        adapt(project, [], "--state", write(tmp_path / "notes.txt", "keep me"))
+
+
+def test_adapt_keeps_items_within_their_exposure(project):
+    asked = [adapt(project, [], "--batch", 10, "--max-exposure", 0.25)[0]["items"] for _ in range(5)]
+    assert len({item for items in asked[:4] for item in items}) == 40
+    assert asked[4] == asked[0]
+
+
+def test_compare_needs_no_fit_and_lists_the_flips(project):
+    (row,) = json.loads(invoke(project, "compare", "base", "Tuned", "--format", "json"))
+    assert (row["verdict"], row["wins"], row["losses"], row["difference"]) == ("b", 0, 12, pytest.approx(-20))
+    assert set(row["lost"]) == {f"q{item}" for item in range(0, 24, 2)}
+    assert "tuned beats base" in invoke(project, "compare", "base", "tuned")
+    assert len(invoke(project, "compare", "base", "tuned", "--flips", "--format", "csv").splitlines()) == 13
+
+
+def test_compare_says_when_it_cannot_tell_and_what_differs(project):
+    text = invoke(project, "compare", "close", "helper")
+    for phrase in ("cannot tell", "items in all would settle it", "harness: plain vs agent", "1 item scored for only"):
+        assert phrase in text
+
+
+def test_compare_corrects_among_all_the_fine_tunes(project):
+    rows = json.loads(invoke(project, "compare", "--benchmark", "private", "--format", "json"))
+    best = min(rows, key=lambda row: row["p_value"])
+    assert len(rows) == 6 and best["adjusted_p"] == pytest.approx(6 * best["p_value"])
+    assert "Not beaten by any other: tuned." in invoke(project, "compare", "--benchmark", "private")
+    with pytest.raises(BenchmetryError, match="No benchmark"):
+        invoke(project, "compare", "base", "m1")
