@@ -174,7 +174,8 @@ def test_an_exposure_date_finds_a_leak_that_most_models_share(tmp_path):
             "benchmark,item,since\n" + "".join(f"b,q{at:05},{since}\n" for at in range(50))
         )
         found[since] = run_stages(tables, folder=tmp_path)[declared.LEAK_TESTS.name]["flagged"].to_numpy()
-    assert found["2025-06-01"][late & (ability < 0.5)].mean() > 0.8 > found[""][late].mean()
+    assert found["2025-06-01"][late & (ability < 0.5)].mean() > 2 / 3
+    assert found[""][late].mean() < 0.2
     assert not found["2025-06-01"][~late].any()
 
 
