@@ -49,6 +49,15 @@ def test_both_kinds_of_flag_are_raised_and_sound_benchmarks_are_spared(safety_wo
     assert set(tables["dimensions"]["label"][1].split(", ")) == {"refusal", "bias/ambiguous"}
 
 
+def test_a_purpose_flag_quotes_the_correlation_of_the_scores_that_people_read(safety_world):
+    _, parts, tables = safety_world
+    logic = parts["logic", "easy"].sum(axis=1) + parts["logic", "hard"].sum(axis=1)
+    expected = stats.spearmanr(parts["washed", None].sum(axis=1), logic).statistic
+    assert tables["dimension_flags"].filter(benchmark="washed")["correlation"].item() == pytest.approx(
+        expected, abs=0.003
+    )
+
+
 def test_subsets_have_their_own_discriminations_and_scores(safety_world):
     _, parts, tables = safety_world
     bias = tables["benchmark_loadings"].filter(benchmark="bias").drop_nulls("subset")

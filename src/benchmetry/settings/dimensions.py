@@ -18,7 +18,7 @@ class DimensionsSettings(Section):
     resamples: int = Field(default=6, ge=0)
     """Random halves of the models behind `resample_stability`."""
 
-    max_cells: int = Field(default=5_000_000, ge=10_000)
+    max_cells: int = Field(default=10_000_000, ge=10_000)
     """The most models x items in one fit. Beyond it, a random sample of each benchmark's items is fitted."""
 
     same_construct: float = Field(default=0.85, gt=0, lt=1)

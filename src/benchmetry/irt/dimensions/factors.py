@@ -13,7 +13,9 @@ from benchmetry.irt.dimensions.likelihoods import Grid, Pull, Responses
 from benchmetry.irt.overall.matrix import Floats, Indices
 
 _PRIOR_COUNT, _PRIOR_LOADING_SD, _PRIOR_INTERCEPT_SD = 4, 0.5, 2.0
-_WARM_UP, _CATCH_UP, _MAX_STEPS, _MAX_EXTENDING_STEPS = 3, 6, 100, 40
+_WARM_UP, _CATCH_UP, _MAX_STEPS = 3, 6, 100
+# A very large bank gets fewer steps, but no fewer than a quarter of the usual limit.
+_CELL_STEPS = 300_000_000
 _MEMORY, _PRIOR_RATE = 0.35, 0.7
 TOLERANCE = 5e-3
 
@@ -66,7 +68,7 @@ class Factors:
         inputs, inputs_squared = self._inputs()
         gradient = force.T @ _single(inputs) - (self.terms - self.prior_mean) @ self.prior_precision
         gradient[:, :-1] -= np.matvec(_summed(weight.T, self.ability_covariance), self.loadings)
-        covariance = np.linalg.inv(_summed(weight.T, inputs_squared) + self.prior_precision)
+        covariance = _inverse(_summed(weight.T, inputs_squared) + self.prior_precision)
         self.terms = self.terms + _bounded(np.matvec(covariance, gradient))
         # Undamped, the mean and variance of an item that nobody solves chase each other for ever.
         self.term_covariance = covariance + _MEMORY * (self.term_covariance - covariance)
@@ -78,7 +80,7 @@ class Factors:
         blur = _summed(weight, self.term_covariance)[:, :-1]
         gradient = force @ _single(self.loadings) - np.matvec(blur, self._inputs()[0]) - self.ability
         precision = _summed(weight, _outer(self.loadings)) + blur[:, :, :-1] + np.eye(self.ability.shape[1])
-        covariance = np.linalg.inv(precision)
+        covariance = _inverse(precision)
         step = _bounded(np.matvec(covariance, gradient))
         # A model that passes or fails nearly everything overshoots to and fro; half a step lands between.
         step[np.sum(step * self.last_step, axis=1) < 0] /= 2
@@ -149,7 +151,8 @@ def extend(sample: Factors, data: Responses, columns: Indices) -> Factors:
     factors.terms[columns] = sample.terms
     for _ in range(_CATCH_UP // 2):
         factors.step_columns(data)
-    factors.converged = any(factors.step(data) < TOLERANCE for _ in range(_MAX_EXTENDING_STEPS))
+    steps = np.clip(_CELL_STEPS // data.values.size, _MAX_STEPS // 4, _MAX_STEPS)
+    factors.converged = any(factors.step(data) < TOLERANCE for _ in range(steps))
     return factors
 
 
@@ -178,12 +181,16 @@ def _blank(data: Responses, ability: Floats) -> Factors:
         terms,
         np.zeros((n_columns, size + 1, size + 1)),
         terms.mean(axis=0),
-        np.linalg.inv(2 * _first_prior(size)),
+        _inverse(2 * _first_prior(size)),
     )
 
 
 def _first_prior(size: int) -> Floats:
     return np.diag([_PRIOR_LOADING_SD] * size + [_PRIOR_INTERCEPT_SD]) ** 2
+
+
+def _inverse(matrices: Floats) -> Floats:
+    return np.linalg.inv(matrices).astype(float, copy=False)
 
 
 def _single(values: Floats) -> Grid:

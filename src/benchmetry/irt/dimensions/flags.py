@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.special import ndtri
 
 from benchmetry.irt.dimensions.layout import Layout
-from benchmetry.irt.dimensions.parts import Parts
+from benchmetry.irt.dimensions.parts import Parts, doubled_ranks
 from benchmetry.irt.dimensions.search import Rotated
 from benchmetry.irt.overall.matrix import Floats
 
@@ -82,7 +82,7 @@ def against_purpose(
     purpose = np.array([purposes[name] for name in names], object)
     if len(set(purpose)) < 2:
         return
-    standing, reliability = (values[rows] for values in parts.standings(fit))
+    standing, reliability = parts.standings(layout.data, fit, rows)
     weighted, directions = np.nan_to_num(standing * reliability), parts.directions[rows]
     distinct = {name.casefold() for name in thresholds.distinct_purposes}
     ordinary = np.array([name.casefold() not in distinct for name in purpose])
@@ -97,8 +97,7 @@ def against_purpose(
 
     capabilities = {name: composite(purpose == name) for name in sorted(set(purpose[ordinary]))}
     for number, (name, declared) in enumerate(zip(names, purpose, strict=True)):
-        columns = parts.membership[[rows[number]]].indices
-        own = layout.data.values[:, columns[0]] if len(columns) == 1 else standing[number]
+        own = standing[number]
         others = {key: values for key, values in capabilities.items() if key != declared}
         general = {_GENERAL: composite(ordinary & (purpose != declared))} if len(others) > 1 else others
         if ordinary[number]:
@@ -163,11 +162,6 @@ def _spearman(own: Floats, *others: Floats) -> tuple[list[float], int]:
     count = values.shape[1]
     if count < _MIN_MODELS:
         return [0.0] * len(others), count
-    ranks = np.array(
-        [
-            order.searchsorted(row) + order.searchsorted(row, "right") - count
-            for row, order in zip(values, np.sort(values), strict=True)
-        ]
-    )
+    ranks = np.array([doubled_ranks(row) for row in values]) - (count - 1.0)
     ranks = ranks / np.maximum(np.linalg.norm(ranks, axis=1, keepdims=True), 1)
     return np.clip(ranks[1:] @ ranks[0], -1, 1).tolist(), count

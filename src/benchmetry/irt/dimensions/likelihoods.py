@@ -125,7 +125,7 @@ class Scores(Responses):
         """Each row's summed absolute error, in its benchmarks' standard deviations."""
         _, row, column = self._cells
         errors = np.abs(self._residuals(mean)[0]) / np.sqrt(self.variance[self.columns[column]])
-        return np.bincount(row, errors, len(self.values))
+        return np.bincount(row, errors, len(self.values)).astype(float)
 
     def unique_variance(self, pull: Pull) -> Floats:
         return (self.observed.sum(axis=0) + 1) / (pull.weight.sum(axis=0, dtype=float) + 1)

@@ -8,6 +8,7 @@ from scipy.sparse import csr_array
 
 from benchmetry.irt.dimensions.factors import Factors
 from benchmetry.irt.dimensions.layout import Layout
+from benchmetry.irt.dimensions.likelihoods import Responses
 from benchmetry.irt.dimensions.search import Rotated
 from benchmetry.irt.overall.matrix import Floats, Indices
 
@@ -42,17 +43,32 @@ class Parts:
     def directions(self) -> Floats:
         return self.loadings / np.maximum(np.linalg.norm(self.loadings, axis=1, keepdims=True), 1e-12)
 
-    def standings(self, fit: Rotated) -> tuple[Floats, Floats]:
-        """Parts x models: where a part's own results alone put each model along it, and how reliably (0 to 1).
+    def standings(self, data: Responses, fit: Rotated, chosen: Indices) -> tuple[Floats, Floats]:
+        """Chosen parts x models: where a part's own results put each model, and how reliably (0 to 1).
 
-        Unlike raw scores, these compare between benchmarks that were taken by different models.
+        Raw scores do not compare between benchmarks that different models took, and fitted positions do. But a flag
+        is about the score that people read, so the positions are dealt out again in the order of the scores.
         """
-        cells = self.membership.tocoo()
-        along = np.vecdot(fit.factors.loadings[cells.col], self.directions[cells.row]).astype(np.float32)
+        membership, directions = self.membership[chosen], self.directions[chosen]
+        cells = membership.tocoo()
+        along = np.vecdot(fit.factors.loadings[cells.col], directions[cells.row]).astype(np.float32)
         slopes = csr_array((along, cells.coords), cells.shape)
         force, information = slopes @ fit.pull.force.T, slopes.power(2) @ fit.pull.weight.T
-        standing = self.directions @ fit.factors.ability.T + force / np.where(information > 0, information, np.nan)
+        standing = directions @ fit.factors.ability.T + force / np.where(information > 0, information, np.nan)
+
+        # Against the mean of the items that it took, a model that skipped the hard ones gains nothing.
+        usual = (membership * np.nanmean(data.values, axis=0)).tocsr() @ data.observed.T
+        scores = (membership @ np.nan_to_num(data.values).T - usual) / np.maximum(membership @ data.observed.T, 1)
+        for places, score in zip(standing, scores, strict=True):
+            known = ~np.isnan(places)
+            places[known] = np.sort(places[known])[doubled_ranks(score[known]) // 2]
         return standing, information / (1 + information)
+
+
+def doubled_ranks(values: Floats) -> Indices:
+    """Twice each value's rank from 0, with ties sharing their mean."""
+    ordered = np.sort(values)
+    return ordered.searchsorted(values) + ordered.searchsorted(values, "right") - 1
 
 
 def _unshrunk(factors: Factors, mean: Floats, covariance: Floats, count: Indices) -> tuple[Floats, Floats]:

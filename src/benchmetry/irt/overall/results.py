@@ -168,7 +168,7 @@ def _rank_range(ability: Floats, deviations: Floats, ranked: NDArray[np.bool_]) 
     counts, drawn = ranked[order], np.empty(order.shape, np.int32)
     np.put_along_axis(drawn, order, np.cumsum(counts, axis=1, dtype=np.int32) - counts + 1, axis=1)
     drawn = np.sort(np.ascontiguousarray(drawn.T), axis=1)
-    tail = drawn.shape[1] // 20
+    tail = deviations.shape[1] // 20
     return np.array([rank, np.minimum(drawn[:, tail], rank), np.maximum(drawn[:, -tail - 1], rank)])
 
 
