@@ -7,6 +7,7 @@ import click
 from click.core import ParameterSource
 
 from benchmetry.cli.output import say, show
+from benchmetry.cli.report import write_and_point
 
 DEFAULT_FOLDER = Path("benchmetry-demo")
 QUERY = (
@@ -18,7 +19,7 @@ QUERY = (
 @click.command("demo")
 @click.pass_context
 def command(context: click.Context) -> None:
-    """Write a simulated world with planted defects, run the whole job on it, and count what was found.
+    """Write a simulated world with planted defects, run the whole job on it, and report what was found.
 
     The project goes in ./benchmetry-demo, or in the empty folder that -C names. Running it again rewrites the
     demo's own files.
@@ -41,3 +42,5 @@ def command(context: click.Context) -> None:
             say(f"- {line}")
     program = f"benchmetry -C {shlex.quote(str(project))}"
     say(f'\nTry:\n  {program} audit sim-quiz\n  {program} sql "{QUERY}"')
+    say()
+    write_and_point(project)

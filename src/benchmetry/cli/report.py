@@ -1,0 +1,32 @@
+"""`benchmetry report`."""
+
+from pathlib import Path
+
+import click
+
+from benchmetry.cli.output import say, version_option
+
+DEFAULT_NAME = "report.html"
+
+
+@click.command("report")
+@click.option(
+    "--output",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help=f"The file to write. Default: {DEFAULT_NAME} in the project folder.",
+)
+@version_option
+@click.pass_obj
+def command(project: Path, output: Path | None, version: int | None) -> None:
+    """Write a version as one HTML page, which opens in any browser and needs no network."""
+    write_and_point(project, output, version)
+
+
+def write_and_point(project: Path, output: Path | None = None, version: int | None = None) -> None:
+    from benchmetry.report import write_report
+
+    output = output or project / DEFAULT_NAME
+    write_report(project, output, version)
+    say(
+        f"Wrote the report ({output.stat().st_size / 1e6:.1f} MB). Open it in a browser:\n  {output.resolve().as_uri()}"
+    )

@@ -1,0 +1,1 @@
+"""Private. The page's template, styles and scripts."""
