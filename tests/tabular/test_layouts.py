@@ -57,6 +57,7 @@ def test_known_model_names_settle_the_orientation_or_put_it_in_doubt():
         ("model,q1,q2,q3\na,0.3,0.8,0.45\nb,0.2,0.9,0.55\n", "--kind"),
         ("model,q1,q2,q3\na,7,8,3\nb,2,9,5\n", "--kind"),
         ("model,mmlu,score\na,50,60\n", "--layout wide"),
+        ("model,x\na,0.5\nb,1\n", "--kind"),
         ("benchmark,chance,weight\nx,25,3\n", "--kind benchmarks"),
         ("model,released\na,25-03-14\n", "--date-order ymd"),
         ("model,benchmark,accuracy,value\na,x,50,60\n", "--column score="),

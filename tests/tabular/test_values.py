@@ -158,3 +158,9 @@ def test_another_encoding_is_never_guessed_over_real_utf8():
     assert scores(read("model,score\nжизнь,50\n".encode("cp1251"), encoding="cp1251"), "model") == [("жизнь",)]
     assert "--encoding" in refusal("model,score\nжизнь,50\n".encode("cp1251"))
     assert "--encoding" in refusal("model,score\n通义千问,50\n".encode("gbk"))
+
+
+def test_options_for_another_file_do_not_shrink_right_answers_unnoticed():
+    content = "model,item,score\na,1,1\na,2,0\n"
+    assert responses(read(content, unit="percent"), "score") == [(1,), (0,)]
+    assert "none is over 1" in read(content, max_score=10).warnings[0]

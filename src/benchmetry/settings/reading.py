@@ -14,11 +14,11 @@ DateOrder = Literal["dmy", "mdy", "ymd"]
 
 
 class ReadOptions(Section):
-    benchmark: str | None = Field(None, pattern=r"\S")
+    benchmark: str | None = Field(default=None, pattern=r"\S")
     """The benchmark's name, for a file that does not give one."""
-    model: str | None = Field(None, pattern=r"\S")
+    model: str | None = Field(default=None, pattern=r"\S")
     """The model's name, for a file that does not give one."""
-    harness: str | None = Field(None, pattern=r"\S")
+    harness: str | None = Field(default=None, pattern=r"\S")
     """The harness's name, for a file that does not give one."""
     columns: dict[str, str] = Field(default_factory=dict)
     """Which header holds a field, such as score=Accuracy."""
@@ -32,7 +32,7 @@ class ReadOptions(Section):
     """The scale of the scores: 0-100, 0-1 or any other."""
     units: dict[str, Unit] = Field(default_factory=dict)
     """The scale of one benchmark's scores, such as arena=rating."""
-    max_score: float | None = Field(None, gt=0, allow_inf_nan=False)
+    max_score: float | None = Field(default=None, gt=0, allow_inf_nan=False)
     """Full marks, for results such as 7 out of 10."""
     decimal: DecimalMark | None = None
     """The decimal mark."""
@@ -42,7 +42,7 @@ class ReadOptions(Section):
     """The character between cells, or `tab`."""
     encoding: str | None = None
     """The text encoding, such as cp1251."""
-    header_row: int | None = Field(None, ge=1)
+    header_row: int | None = Field(default=None, ge=1)
     """The line that holds the headers, counted from 1."""
     sheet: str | None = None
     """Which table of several: a worksheet, a Markdown heading, or a JSON or YAML key such as data.rows."""

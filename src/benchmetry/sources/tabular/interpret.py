@@ -46,10 +46,10 @@ def _report_left_out(body: Body, plan: Plan, ledger: Ledger) -> list[int]:
     others = sorted(set(range(len(body.headers))) - {*plan.values, *plan.fields.values()})
     filled = (~body.cells[:, others].compact().where(is_missing(TEXT))).sum(axis=0)
     ledger.skip("no score", (len(body.lines) - filled)[filled == 0].sum())
-    ledger.skip("cell outside the results", len(body.lines) * np.count_nonzero(filled))
+    ledger.skip("in a column that is left out", len(body.lines) * int(np.count_nonzero(filled)))
     left = [at for at, count in zip(others, filled, strict=True) if count]
     # Digits in a column of text suggest results that are written in some way that was not understood.
-    with_digits = body.cells[:, left].compact().where(TEXT.str.contains(_NUMBER_LIKE)).any(axis=0)
+    with_digits = body.cells[:, left].compact().where(TEXT.str.contains(_NUMBER_LIKE)).sum(axis=0)
     numeric = [at for at, digits in zip(left, with_digits, strict=True) if digits and not is_summary(body.headers[at])]
     descriptive = [at for at in numeric if is_descriptive(body.headers[at])]
     doubtful = [at for at in numeric if at and not is_descriptive(body.headers[at]) and not is_field(body.headers[at])]

@@ -23,7 +23,7 @@ _NUMERIC_DETAILS = ("shots", "date", "temperature", "released", "n_items", "samp
 
 def share_of_models(names: Sequence[str]) -> float:
     """The share of the names that are spelt like a model's, with a well-known family or a size."""
-    return float(np.mean([bool(_MODEL_NAME.search(name[:100])) for name in names[:1000]] or [0]))
+    return float(np.mean([bool(_MODEL_NAME.search(name[:100])) for name in names[:1000]] or [False]))
 
 
 def _are_item_ids(names: Sequence[str]) -> bool:
@@ -81,12 +81,12 @@ def _kind(columns: Columns, measures: list[int], tests: Sequence[str]) -> Kind:
     """Responses are mostly 0 or 1, and whole benchmarks' scores seldom are."""
     options, values = columns.ledger.options, profile(columns.body.cells[:, measures])
     ids = _are_item_ids(tests)
-    if values.binary >= 0.9 or (values.fractions and values.binary >= 0.5):
+    if values.binary >= 0.9 or (values.fractions and values.binary >= 0.5 and len(tests) >= 10):
         return "responses"
     if ids and (options.max_score or (values.fractions and (values.binary >= 0.1 or options.benchmark))):
         return "responses"
     one_benchmark = options.benchmark and len(tests) > 1 and (values.fractions or ids)
-    if not one_benchmark and (values.large or (values.binary < 0.25 and not ids)):
+    if not one_benchmark and (values.large or (values.binary < 0.5 and not ids)):
         return "scores"
     raise columns.ledger.refusal(
         f"{listed(tests, 3)} could be benchmarks or the items of one; give --kind scores or --kind responses, "

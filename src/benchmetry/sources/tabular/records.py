@@ -9,7 +9,7 @@ import polars as pl
 
 from benchmetry.sources import limits
 from benchmetry.sources.tabular.dates import parse_dates
-from benchmetry.sources.tabular.grid import Cells, Floats, Integers, Mask
+from benchmetry.sources.tabular.grid import Cells, Codes, Floats, Integers, Mask
 from benchmetry.sources.tabular.ledger import Ledger
 from benchmetry.sources.tabular.numbers import Marks, as_flag, find_marks, is_missing, parse_numbers
 from benchmetry.sources.tabular.privacy import TEXT, as_ids, is_private, quotable, row_texts, without_secrets
@@ -178,7 +178,7 @@ class Records:
         dates = parse_dates(self.fields[field].texts, self.ledger.name, order=order, place=place)
         return self.parsed(field, dates, "a date")
 
-    def frame(self, **columns: Cells | pl.Series | Floats | Integers | None) -> pl.DataFrame:
+    def frame(self, **columns: Cells | pl.Series | Floats | Integers | Codes | None) -> pl.DataFrame:
         """The accepted records' rows. A column that is None or all blank is left out."""
         series = {
             name: column.series() if isinstance(column, Cells) else pl.Series(column, nan_to_null=True)

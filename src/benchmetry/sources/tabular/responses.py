@@ -32,7 +32,11 @@ def is_state(text: pl.Expr) -> pl.Expr:
 def _credit(records: Records) -> Floats:
     """Each result between 0 and 1, or NaN if there is none."""
     options, numbers = records.ledger.options, records.numbers("score")
-    full_marks = options.max_score or (100 if options.unit == "percent" else 1)
+    # The options may be meant for another file of the same run.
+    above_one = (numbers.parsed["value"] > 1).any()
+    full_marks = options.max_score or (100 if options.unit == "percent" and above_one else 1)
+    if full_marks > 1 and not above_one:
+        records.ledger.warnings.append(f"Results are divided by --max-score {full_marks:g}, though none is over 1.")
     share = pl.col("value") / pl.when("percent").then(100).otherwise(full_marks)
     share = share if full_marks == 1 and not numbers.parsed["percent"].any() else share.round(15)
     credit = numbers.parsed.with_columns(text=numbers.cells.texts).select(

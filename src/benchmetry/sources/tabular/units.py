@@ -96,7 +96,7 @@ def _judge(group: _Group, records: Records) -> tuple[int, str]:
     if re.fullmatch(_SAYS_COUNT, group.header) and len(large) and _decimals(values) == 0:
         raise _doubt(group, f"{group.header} may count items, in which case --max-score gives their number", records)
     if values.min() < 0 or values.max() > 100:
-        return RATING, "straddles" if np.mean((values >= 0) & (values <= 100)) >= 0.75 else "rating"
+        return RATING, "straddles" if np.mean((values >= 0) & (values <= 100)) >= 0.5 else "rating"
     if not len(large):
         return FRACTION, "fraction"
     apart = len(small) and large.min() > 10
