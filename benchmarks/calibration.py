@@ -1,4 +1,4 @@
-"""Time, memory and error of `complete` beside rank-2 completion."""
+"""Time, memory and error of `complete` beside rank-2 completion, and the worth of `predict`'s suggestions."""
 
 import time
 
@@ -9,7 +9,10 @@ from scipy.special import expit
 
 from benchmetry.calibration import complete
 from benchmetry.calibration.baselines import rank2
+from benchmetry.calibration.latent import fit_latent
+from benchmetry.calibration.masks import deal_counts, keep_only
 from benchmetry.calibration.matrix import ScoreMatrix
+from benchmetry.calibration.newcomer import most_informative
 
 KEY = ["model", "benchmark"]
 Split = tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame | None]
@@ -56,6 +59,30 @@ def fill(name: str, method: str) -> tuple[float, float]:
 SPLITS = {"BenchPress, fold 0": benchpress, "simulated 2,000 x 500, 5% filled": simulated}
 
 
+def advice() -> list[dict[str, object]]:
+    """Cut BenchPress models to one score, reveal two more, and take the latent model's error."""
+    matrix = ScoreMatrix.of(pl.read_csv(DATA / "scores/benchpress.csv"), benchpress()[2], None)
+    random, errors = np.random.default_rng(0), {"suggested": [], "random": []}
+    for rows in np.array_split(random.permutation(len(matrix.models)), 4):
+        hidden = keep_only(matrix.measured, deal_counts(matrix.measured, rows, [1]), random)
+        rest = matrix.without(hidden)
+        latent, still_hidden = fit_latent(rest), {name: hidden.copy() for name in errors}
+        for row in rows:
+            options = np.flatnonzero(hidden[row])
+            still_hidden["suggested"][row, most_informative(rest, latent, row, options, 2)[0]] = False
+            still_hidden["random"][row, random.choice(options, 2, replace=False)] = False
+        for name, mask in still_hidden.items():
+            told = matrix.without(mask)
+            error = np.abs(told.link.back(fit_latent(told).mean) - matrix.values) / matrix.link.point
+            neither = still_hidden["suggested"] & still_hidden["random"]
+            errors[name].append(np.dstack([error * mask, np.where(neither, error, np.nan)])[hidden])
+    means = {name: np.nanmean(np.vstack(values), axis=0) for name, values in errors.items()}
+    return [
+        {"next two": name, "MAE, revealed cells as 0": whole, "MAE on cells that neither revealed": rest}
+        for name, (whole, rest) in means.items()
+    ]
+
+
 def main() -> None:
     rows = []
     for name in list(SPLITS)[0 if DATA.is_dir() else 1 :]:
@@ -75,6 +102,9 @@ def main() -> None:
             for method, result in results.items()
         ]
     print_table(rows)
+    if DATA.is_dir():
+        print()
+        print_table(advice())
 
 
 if __name__ == "__main__":

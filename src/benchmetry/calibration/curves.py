@@ -7,9 +7,11 @@ import numpy as np
 
 from benchmetry.calibration.families import LOGIT_LINEAR, SHAPE_FAMILY, SHAPES, outer, shape
 from benchmetry.calibration.matrix import ScoreMatrix
-from benchmetry.calibration.pairs import WILD_POINTS, Bars, PairFitter
+from benchmetry.calibration.pairs import Bars, PairFitter
 
 _PRIOR_MODELS = 3.0
+_SAY_FLOOR = 10.0
+"""Squared points added to a curve's error when it votes on a score, so that one lucky curve cannot decide."""
 
 
 @dataclass(frozen=True)
@@ -22,7 +24,7 @@ class Curves:
     wild: np.ndarray
     """Codes of the points that were left out of both curves between two benchmarks."""
     suspect: np.ndarray
-    """The cells that were wild on most of their pairs, and so left out of all."""
+    """The cells that were wild on a precision-weighted majority of their pairs, and so left out of all."""
     n_tested: np.ndarray
     n_wild: np.ndarray
 
@@ -85,7 +87,7 @@ def fit_curves(matrix: ScoreMatrix, bars: Bars) -> Curves:
     fitter.refit(fits, dropped=wild, changed=wild)
 
     # Only a pair with a usable curve can speak against a score.
-    speaks = fitter.passes(fits).any(0)[pair]
+    speaks = np.logical_or(*fitter.passes(fits))[pair]
     cells = model * len(matrix.benchmarks) + np.array([second[pair], first[pair]])
 
     def tally(votes: np.ndarray) -> np.ndarray:
@@ -96,7 +98,7 @@ def fit_curves(matrix: ScoreMatrix, bars: Bars) -> Curves:
     # Of two clashing scores, the one that clashes more often takes the blame. Misses to opposite sides cancel.
     clashes = n_wild.ravel()[cells]
     blamed = wild & (clashes >= clashes[::-1])
-    say = 1 / (fits["loo_rmse"][:, pair] ** 2 + WILD_POINTS)
+    say = 1 / (fits["loo_rmse"][:, pair] ** 2 + _SAY_FLOOR)
     suspect = 2 * np.abs(tally(say * blamed * far)) > tally(say)
     tainted = suspect[model, first[pair]] | suspect[model, second[pair]]
     fitter.refit(fits, dropped=wild | tainted, changed=tainted & ~wild)

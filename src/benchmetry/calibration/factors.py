@@ -30,7 +30,7 @@ class Factors:
     @cached_property
     def standing(self) -> np.ndarray:
         """Each model's general ability: the first principal component of the fitted scores, standardised."""
-        root = np.linalg.qr(self.loadings[:, 1:], mode="r")
+        root = np.linalg.qr(self.loadings[:, 1:]).R
         centred = self.abilities[:, 1:] - self.abilities[:, 1:].mean(0)
         first = np.linalg.svd(centred @ root.T, full_matrices=False)[0][:, 0] * np.sqrt(len(centred))
         return first if first @ centred @ self.loadings[:, 1:].mean(0) >= 0 else -first

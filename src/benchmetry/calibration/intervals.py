@@ -162,7 +162,7 @@ def _conformal_quantiles(size: np.ndarray, group: np.ndarray, trial: np.ndarray,
     def quantile(members: np.ndarray) -> float:
         held = size[members] <= np.quantile(size[members], LEVEL)
         by_model = np.bincount(model[members], held - held.mean())
-        standard_error = np.sqrt(max(by_model @ by_model, LEVEL * (1 - LEVEL) * len(held))) / len(held)
+        standard_error = np.sqrt(max(float(by_model @ by_model), LEVEL * (1 - LEVEL) * len(held))) / len(held)
         level = min(LEVEL + standard_error, 1)
         return max(float(np.quantile(size[members], level, method="higher")), 0.1)
 

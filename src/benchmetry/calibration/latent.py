@@ -83,7 +83,19 @@ def _kernels(matrix: ScoreMatrix, factors: Factors, block: slice) -> dict[str, n
 
 
 class _Process:
-    """The working state for one block of models. Arrays are benchmarks x models."""
+    """The working state for one block of models. Arrays are benchmarks x models, or models x models."""
+
+    noise: np.ndarray
+    shared: np.ndarray
+    """R, the part of the covariance that is learned."""
+    alpha: np.ndarray
+    """Each benchmark's residuals, times the inverse covariance of its measured models."""
+    precision: np.ndarray
+    """The diagonals of those inverses."""
+    precision_sum: np.ndarray
+    """The sum of those inverses."""
+    trust: np.ndarray
+    """Per benchmark, the expected 1 / s."""
 
     def __init__(self, z: np.ndarray, mean: np.ndarray, linear: np.ndarray, noise: np.ndarray) -> None:
         self.z, self.mean, self.linear, self.seen = z, mean, linear, ~np.isnan(z)

@@ -9,7 +9,7 @@ from benchmetry.calibration.families import FAMILIES, LOGIT_LINEAR, N_PARAMETERS
 from benchmetry.calibration.links import from_logit, to_logit
 from benchmetry.calibration.matrix import ScoreMatrix
 
-WILD_POINTS = 10.0
+_WILD_POINTS = 10.0
 """A smaller miss is never wild, however tight the other models lie."""
 _WILD_CHANCE = 0.01
 _CONTRARY_CHANCE = 0.001
@@ -126,7 +126,7 @@ class PairFitter:
         unexplained = np.mean(residual[form, :, pairs].T.clip(floor, ceiling) ** 2, axis=0)
         varies = (np.ptp(y, axis=0) > 0) & (fits["highest"] > fits["lowest"])
         fits["r2"] = np.where(varies, 1 - unexplained / np.where(varies, y.var(0), 1), -1)
-        far = np.abs(errors).min(0) > WILD_POINTS
+        far = np.abs(errors).min(0) > _WILD_POINTS
         return fits, _wild(far, errors, rest / point**2, room), far * np.sign(errors[family, :, pairs].T)
 
 
