@@ -35,7 +35,7 @@ def fit_items(inputs: Inputs) -> Outputs:
     """Choose and fit each benchmark's item curves, and check by simulation how far the result can be trusted."""
     bank, settings = inputs.bank, inputs.settings
     scored = ~np.isnan(bank.scores)
-    rows, columns = scored.any(axis=1), scored.any(axis=0)
+    rows, columns = scored.sum(axis=1) > 0, scored.sum(axis=0) > 0
     summary: dict[str, Any] = {"n_models": int(rows.sum()), "n_items": int(columns.sum())}
     if rows.sum() < FEWEST_MODELS or columns.sum() < FEWEST_ITEMS:
         found = f"{counted(summary['n_models'], 'run')} on {counted(summary['n_items'], 'item')}"

@@ -20,14 +20,14 @@ def test_information_is_the_squared_derivative_over_the_variance():
 def test_scores_equal_brute_force_integration(n_items, floor):
     bank = irt.simulate(6, n_items, guessing=floor, missing=0.2, seed=1)
     y = np.vstack([bank.responses, np.ones(n_items)])
-    ability = np.linspace(-10, 12, 1500)
+    ability = np.linspace(-10, 15, 1500)
     p = bank.items.probability(ability).clip(1e-14, 1 - 1e-14)
     log_mass = (y == 1) @ np.log(p).T + (y == 0) @ np.log1p(-p).T - ability**2 / 8
     mass = np.exp(log_mass - log_mass.max(axis=1, keepdims=True))
     mass /= mass.sum(axis=1, keepdims=True)
     mean = mass @ ability
     scores = bank.items.score(y)
-    assert scores.ability == pytest.approx(mean, abs=0.003, rel=0.003)
+    assert scores.ability == pytest.approx(mean, abs=0.003)
     assert scores.ability_se == pytest.approx(np.sqrt(mass @ ability**2 - mean**2), rel=0.01)
 
 

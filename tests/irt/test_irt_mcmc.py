@@ -19,6 +19,14 @@ def test_effective_size_of_an_autoregression(correlation):
     assert r_hat(draws).mean() < 1.015
 
 
+def test_diagnostics_match_arviz_stats():
+    draws = lfilter([1], [1, -0.7], np.random.default_rng(0).normal(size=(4, 500, 4)), axis=1)
+    draws[0, :, 0] += 1
+    # From arviz-stats 0.8.0, on these draws.
+    assert r_hat(draws) == pytest.approx([1.04583935, 1.01558891, 1.00763268, 1.00226992])
+    assert effective_sample_size(draws) == pytest.approx([142.287, 394.946, 292.281, 343.475], rel=0.002)
+
+
 def test_r_hat_notices_a_shifted_a_wider_and_a_drifting_chain():
     draws = np.random.default_rng(0).normal(size=(4, 1000, 3))
     draws[0, :, 0] += 1.5

@@ -67,6 +67,7 @@ def command(curve: str, output: Path | None, output_format: str, **world: Any) -
         raise BenchmetryError(str(error)) from None
     if output:
         _write(side_by_side.responses(bank, world["trials"]), output)
+        say(f"Wrote {output}. Run it in a project of its own, with `simulated = true` in its settings.", output_format)
     models = side_by_side.models(bank, fit)
     say(f"{bank}. None of this is real data.\n", output_format)
     show(models, output_format)

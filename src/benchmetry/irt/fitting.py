@@ -149,7 +149,7 @@ def fit_weighted(
     data: Responses, specification: em.Specification, *, rough: bool = False, max_iterations: int = MAX_ITERATIONS
 ) -> Fit:
     """Fit with the attempts taken as independent. A `rough` fit stops early: enough to score or rank by."""
-    n_models, n_items = np.count_nonzero(data.model_attempts), np.count_nonzero(data.item_attempts)
+    n_models, n_items = int(np.count_nonzero(data.model_attempts)), int(np.count_nonzero(data.item_attempts))
     if n_models < 2 or n_items < 2:
         found = f"{counted(n_models, 'model')} and {counted(n_items, 'item')}"
         raise TooLittleData(f"An IRT fit needs responses from at least 2 models on at least 2 items; found {found}.")

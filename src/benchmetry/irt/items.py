@@ -177,7 +177,9 @@ class Items:
             log_likelihood = Curves.at(grid.nodes, parameters, floor).log_likelihood(data)
             posterior = Posterior.of(grid, log_likelihood, -((grid.points / prior_sd) ** 2) / 2)
             low, high = posterior.support()
-            if grid.serves(low, high, slope, posterior.narrowest_sd) and np.ptp(grid.nodes) < 2 * (high - low + 2):
+            # Mass on the grid's last point means that the posterior goes on beyond it.
+            resolved = grid.serves(low - 0.01, high + 0.01, slope, posterior.narrowest_sd)
+            if resolved and np.ptp(grid.nodes) < 2 * (high - low + 2):
                 break
             grid = Grid.spanning(low - 1, high + 1, slope, posterior.narrowest_sd / 2)
         return posterior

@@ -55,7 +55,7 @@ def link_by_models(
     sides = [numbers(source, "source").astype(float), numbers(target, "target").astype(float)]
     if sides[0].ndim != 1 or sides[0].shape != sides[1].shape:
         raise ValueError(f"source and target must list the same models, not shapes {[side.shape for side in sides]}")
-    shared = np.isfinite(sides).all(axis=0)
+    shared = np.isfinite(sides[0]) & np.isfinite(sides[1])
     errors = [_errors(source_se, "source_se", shared), _errors(target_se, "target_se", shared)]
     ability = np.array(sides)[:, shared]
     count = _require_shared(ability.shape[1], "model")

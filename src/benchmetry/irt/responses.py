@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.ma import MaskedArray
 from numpy.typing import ArrayLike, NDArray
 
 Array = NDArray[Any]
@@ -16,7 +17,7 @@ SINGLE_PRECISION_CELLS = 200_000
 def numbers(values: ArrayLike, name: str) -> Array:
     """A real array in which None and masked cells are NaN."""
     try:
-        array = values.astype(float).filled(np.nan) if isinstance(values, np.ma.MaskedArray) else np.asarray(values)
+        array = np.ma.filled(values.astype(float), np.nan) if isinstance(values, MaskedArray) else np.asarray(values)
         if array.dtype.kind not in "fiubO":
             raise TypeError(f"found {array.dtype}")
         return array.astype(float) if array.dtype.kind == "O" else array
@@ -36,7 +37,7 @@ class Responses:
         scores = numbers(responses, "responses")
         if scores.ndim != 2:
             raise ValueError(f"responses must be a models x items array, not one of shape {scores.shape}")
-        credit = scores.astype(np.float32 if scores.size > SINGLE_PRECISION_CELLS else np.float64, order="C")
+        credit: Array = scores.astype(np.float32 if scores.size > SINGLE_PRECISION_CELLS else np.float64, order="C")
         # NaN fails both comparisons, so complete and valid data is settled in two passes.
         complete = credit.min(initial=0) >= 0 and credit.max(initial=1) <= 1
         if complete and trials is None:
