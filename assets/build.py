@@ -1,6 +1,7 @@
 """One date's tables, each computed at most once and only if its inputs changed."""
 
 from collections.abc import Callable
+from concurrent.futures import Future
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
 from functools import cached_property
@@ -8,10 +9,12 @@ from itertools import chain
 
 import polars as pl
 
+from benchmetry.assets.checker import submit_check
 from benchmetry.assets.stage import MapFunction, Stage, map_in_turn
 from benchmetry.assets.tasks import Task, declared_stages, run_task
 from benchmetry.errors import BenchmetryError
 from benchmetry.sources.stored import read_sources
+from benchmetry.warehouse.checks import Verdict
 from benchmetry.warehouse.engine import run_sql
 from benchmetry.warehouse.fingerprints import analysis_settings, code_fingerprint, fingerprint, project_file_hashes
 from benchmetry.warehouse.parts import Parts, Work, merge
@@ -40,6 +43,7 @@ class Build:
     progress: Callable[[str], None] = lambda _: None
     computed: list[Task] = field(default_factory=list)
     _done: dict[str, Work] = field(default_factory=dict)
+    _checks: dict[Table, Future[Verdict]] = field(default_factory=dict)
 
     @cached_property
     def store(self) -> Store:
@@ -76,6 +80,16 @@ class Build:
 
     def load(self, table: Table) -> pl.DataFrame:
         return self.store.load(table, self.parts(table))
+
+    def check(self, table: Table) -> Future[Verdict]:
+        """Start the table's suite, once."""
+        if table not in self._checks:
+            self._checks[table] = submit_check(self.project, table, self.parts(table))
+        return self._checks[table]
+
+    def failed_checks(self) -> list[str]:
+        finished = (check.result() for check in self._checks.values() if check.done() and not check.exception())
+        return [failure for verdict in finished for failure in verdict.failures]
 
     def work(self, stage: Stage) -> Work:
         if stage.name not in self._done:

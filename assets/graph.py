@@ -1,6 +1,6 @@
 """The stages as Dagster assets: one asset per table, each with its blocking check."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import date, timedelta
 
 import dagster as dg
@@ -12,7 +12,6 @@ from benchmetry.assets.tasks import declared_stages
 from benchmetry.errors import BenchmetryError
 from benchmetry.sources.feeds import feed_names, feed_offers, overdue_sources
 from benchmetry.sources.intake import take_in_all
-from benchmetry.warehouse.checks import check_table
 from benchmetry.warehouse.project import FIRST_DATE, Project, today
 from benchmetry.warehouse.schema import Table
 from benchmetry.warehouse.tables import versioned_tables
@@ -25,11 +24,10 @@ from benchmetry.warehouse.tables.release import NOTICES, TRACK_RECORD
 DATES = dg.DailyPartitionsDefinition(start_date=FIRST_DATE.isoformat(), end_offset=1)
 RAW_SNAPSHOTS = dg.AssetKey("raw_snapshots")
 CHECK = "expectations"
-Result = dg.MaterializeResult | dg.AssetCheckResult
 
 
-def _build(context: dg.AssetExecutionContext) -> Build:
-    return context.resources.builder.build(date.fromisoformat(context.partition_key))
+def _build(context: dg.AssetExecutionContext | dg.AssetCheckExecutionContext) -> Build:
+    return context.resources.builder.build(date.fromisoformat(context.run.tags.get("dagster/partition", str(today()))))
 
 
 def raw_snapshots_asset(project: Project) -> dg.AssetsDefinition:
@@ -59,7 +57,9 @@ def raw_snapshots_asset(project: Project) -> dg.AssetsDefinition:
 
 def _table_assets(
     name: str, group: str, description: str, lineage: Mapping[Table, Sequence[str | dg.AssetKey]]
-) -> dg.AssetsDefinition:
+) -> list[dg.AssetsDefinition]:
+    checked = [table for table in lineage if table.published]
+
     @dg.multi_asset(
         name=name,
         description=description,
@@ -75,31 +75,42 @@ def _table_assets(
             )
             for table, deps in lineage.items()
         ],
-        check_specs=[
-            dg.AssetCheckSpec(CHECK, asset=table.name, blocking=True, description="Its Great Expectations suite.")
-            for table in lineage
-            if table.published
-        ],
         required_resource_keys={"builder"},
     )
-    def compute(context: dg.AssetExecutionContext) -> Iterator[Result]:
+    def compute(context: dg.AssetExecutionContext) -> Iterator[dg.MaterializeResult]:
         build = _build(context)
+        for table in checked:
+            build.check(table)
         for table in lineage:
             yield dg.MaterializeResult(asset_key=table.name, metadata=table_metadata(build, table))
-            if table.published:
-                yield _checked(build, table, context.resources.builder.failed_checks.extend)
 
-    return compute
+    return [compute, _table_checks(name, checked)] if checked else [compute]
 
 
-def _checked(build: Build, table: Table, report: Callable[[Sequence[str]], None]) -> dg.AssetCheckResult:
-    verdict = check_table(build.store, table, build.parts(table))
-    report(verdict.failures)
-    metadata = {"expectations": verdict.expectations, "failures": "\n".join(verdict.failures)}
-    return dg.AssetCheckResult(asset_key=table.name, check_name=CHECK, passed=not verdict.failures, metadata=metadata)
+def _table_checks(name: str, tables: Sequence[Table]) -> dg.AssetsDefinition:
+    description = "The table's Great Expectations suite."
+
+    @dg.multi_asset_check(
+        name=f"check_{name}",
+        specs=[dg.AssetCheckSpec(CHECK, asset=table.name, blocking=True, description=description) for table in tables],
+        required_resource_keys={"builder"},
+        # Any stage that is not waiting for these verdicts runs first, while the checker works on them.
+        op_tags={"dagster/priority": -1},
+    )
+    def check(context: dg.AssetCheckExecutionContext) -> Iterator[dg.AssetCheckResult]:
+        for table in tables:
+            verdict = _build(context).check(table).result()
+            yield dg.AssetCheckResult(
+                asset_key=table.name,
+                check_name=CHECK,
+                passed=not verdict.failures,
+                metadata={"expectations": verdict.expectations, "failures": "\n".join(verdict.failures)},
+            )
+
+    return check
 
 
-def _stage_assets(stage: Stage) -> dg.AssetsDefinition:
+def _stage_assets(stage: Stage) -> list[dg.AssetsDefinition]:
     inputs = [table.name for table in stage.inputs]
     return _table_assets(stage.name, stage.group, stage.description, dict.fromkeys(stage.outputs, inputs))
 
@@ -107,7 +118,7 @@ def _stage_assets(stage: Stage) -> dg.AssetsDefinition:
 @dg.asset_check(asset=SOURCES.name, required_resource_keys={"builder"})
 def sources_are_fresh(context: dg.AssetCheckExecutionContext) -> dg.AssetCheckResult:
     """No source is stale, and each downloaded one has had a good fetch lately."""
-    build = context.resources.builder.build(date.fromisoformat(context.run.tags["dagster/partition"]))
+    build = _build(context)
     overdue = overdue_sources(build.project, build.states, build.as_of)
     return dg.AssetCheckResult(passed=not overdue, severity=dg.AssetCheckSeverity.WARN, metadata={"overdue": overdue})
 
@@ -140,9 +151,9 @@ def dated_assets() -> list[dg.AssetsDefinition]:
     stages = declared_stages().values()
     reading = "Each source's newest snapshot on or before the date, parsed."
     return [
-        _table_assets("read_sources", "ingest", reading, dict.fromkeys(READ_TABLES, (RAW_SNAPSHOTS,))),
-        *map(_stage_assets, stages),
-        _table_assets(
+        *_table_assets("read_sources", "ingest", reading, dict.fromkeys(READ_TABLES, (RAW_SNAPSHOTS,))),
+        *(definition for stage in stages for definition in _stage_assets(stage)),
+        *_table_assets(
             "review_release",
             "release",
             "Drawn from every stage, and from the previous version.",
@@ -151,5 +162,6 @@ def dated_assets() -> list[dg.AssetsDefinition]:
                 NOTICES: [stage.outputs[0].name for stage in stages],
             },
         ),
+        sources_are_fresh,
         warehouse,
     ]

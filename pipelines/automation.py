@@ -15,12 +15,8 @@ from benchmetry.warehouse.project import Project, today
 from benchmetry.warehouse.publish import warehouse_is_current
 from benchmetry.warehouse.releases import in_effect, load_releases
 
-_UNFINISHED = [
-    dg.DagsterRunStatus.QUEUED,
-    dg.DagsterRunStatus.NOT_STARTED,
-    dg.DagsterRunStatus.STARTING,
-    dg.DagsterRunStatus.STARTED,
-]
+_UNDER_WAY = [dg.DagsterRunStatus.NOT_STARTED, dg.DagsterRunStatus.STARTING, dg.DagsterRunStatus.STARTED]
+_ABANDONED_SECONDS = 300
 _SETTLE_SECONDS = 3
 _RETRY_SECONDS = 1800
 
@@ -62,11 +58,21 @@ def drop_folder_sensor(project: Project) -> dg.SensorDefinition:
     return watch_drop_folder
 
 
+def end_abandoned_runs(instance: dg.DagsterInstance, project: Project) -> None:
+    """A live run holds the project's lock or waits for it. A killed one would stay open, and block, for ever."""
+    records = instance.get_run_records(dg.RunsFilter(statuses=_UNDER_WAY))
+    old = [record for record in records if time.time() - record.update_timestamp.timestamp() > _ABANDONED_SECONDS]
+    if old and not project.is_locked():
+        for record in old:
+            instance.report_run_failed(record.dagster_run, "The run's process is gone.")
+
+
 def release_sensor(root: Path, interval: int) -> dg.SensorDefinition:
     @dg.sensor(job=RELEASE, minimum_interval_seconds=interval, default_status=dg.DefaultSensorStatus.RUNNING)
     def release_changes(context: dg.SensorEvaluationContext) -> dg.SensorResult | dg.SkipReason:
         """Publish today when data, names, settings or code differ from the last version. Retries half-hourly."""
-        if context.instance.get_runs_count(dg.RunsFilter(statuses=_UNFINISHED)):
+        end_abandoned_runs(context.instance, Project(root))
+        if context.instance.get_runs_count(dg.RunsFilter(statuses=[dg.DagsterRunStatus.QUEUED, *_UNDER_WAY])):
             return dg.SkipReason("Waiting for the runs in progress.")
         build = Build(Project(root), today())
         if not any(state.content for state in build.states):

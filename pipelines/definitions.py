@@ -5,20 +5,17 @@ from pathlib import Path
 
 import dagster as dg
 
-from benchmetry.assets.graph import dated_assets, raw_snapshots_asset, sources_are_fresh
+from benchmetry.assets.graph import dated_assets, raw_snapshots_asset
 from benchmetry.pipelines.automation import daily_schedule, drop_folder_sensor, release_sensor
 from benchmetry.pipelines.jobs import INGEST, RELEASE
 from benchmetry.pipelines.resources import builder_resource
 from benchmetry.warehouse.project import Project
 
 
-def project_definitions(project: Project) -> dg.Definitions:
+def job_definitions(project: Project) -> dg.Definitions:
     return dg.Definitions(
         assets=[raw_snapshots_asset(project), *dated_assets()],
-        asset_checks=[sources_are_fresh],
         jobs=[INGEST, RELEASE],
-        schedules=[daily_schedule(project)],
-        sensors=[drop_folder_sensor(project), release_sensor(project.root, project.settings.schedule.sensor_seconds)],
         resources={"builder": builder_resource(project.root)},
         executor=dg.in_process_executor,
     )
@@ -26,4 +23,8 @@ def project_definitions(project: Project) -> dg.Definitions:
 
 @dg.definitions
 def defs() -> dg.Definitions:
-    return project_definitions(Project(Path(os.environ.get("BENCHMETRY_PROJECT", ".")).resolve()))
+    project = Project(Path(os.environ.get("BENCHMETRY_PROJECT", ".")).resolve())
+    sensors = [drop_folder_sensor(project), release_sensor(project.root, project.settings.schedule.sensor_seconds)]
+    return dg.Definitions.merge(
+        job_definitions(project), dg.Definitions(schedules=[daily_schedule(project)], sensors=sensors)
+    )

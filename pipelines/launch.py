@@ -8,7 +8,7 @@ import dagster as dg
 
 from benchmetry.assets.build import Build
 from benchmetry.errors import BenchmetryError
-from benchmetry.pipelines.definitions import project_definitions
+from benchmetry.pipelines.definitions import job_definitions
 from benchmetry.pipelines.fan_out import open_map
 from benchmetry.pipelines.jobs import RELEASE
 from benchmetry.pipelines.resources import Builder
@@ -22,7 +22,7 @@ from benchmetry.warehouse.tables.release import TRACK_RECORD
 
 def launch(project: Project, dates: Sequence[date], progress: Callable[[str], None], *, verbose: bool = False) -> None:
     """Release the dates in order. The caller holds the project's lock."""
-    job = project_definitions(project).resolve_job_def(RELEASE.name)
+    job = job_definitions(project).resolve_job_def(RELEASE.name)
     logging = {"loggers": {"console": {"config": {"log_level": "DEBUG" if verbose else "CRITICAL"}}}}
     with open_map(project.settings.cluster.address) as map_function, _instance(project) as instance:
         if project.settings.cluster.address and len(dates) > 1:
@@ -31,15 +31,20 @@ def launch(project: Project, dates: Sequence[date], progress: Callable[[str], No
         for day in dates:
             if unchanged_release(project, day, load_releases(project)):
                 continue
-            prefix = f"{day}: " if len(dates) > 1 else ""
-            builder = Builder(project, map_function, lambda step, prefix=prefix: progress(prefix + step))  # type: ignore[misc]
+            builder = Builder(project, map_function, _prefixed(progress, f"{day}: " if len(dates) > 1 else ""))
             try:
                 job.execute_in_process(logging, instance, day.isoformat(), resources={"builder": builder})
+            except dg.DagsterExecutionInterruptedError:
+                raise KeyboardInterrupt from None
             except dg.DagsterError as error:
-                if not builder.failed_checks:
+                failures = "\n".join(f"  {failure}" for failure in builder.build(day).failed_checks())
+                if not failures:
                     raise
-                failures = "\n".join(f"  {failure}" for failure in builder.failed_checks)
                 raise BenchmetryError(f"A check failed, so nothing was published for {day}:\n{failures}") from error
+
+
+def _prefixed(progress: Callable[[str], None], prefix: str) -> Callable[[str], None]:
+    return lambda step: progress(prefix + step)
 
 
 def _instance(project: Project) -> dg.DagsterInstance:

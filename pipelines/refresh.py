@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from datetime import date
 
+from benchmetry.assets.checker import start_checker
 from benchmetry.warehouse.files import digest
 from benchmetry.warehouse.project import Project
 from benchmetry.warehouse.publish import refresh_warehouse
@@ -15,7 +16,8 @@ def release_dates(
 ) -> list[Release]:
     """Publish each date on which something changed, and return the new releases. The caller holds the lock."""
     before = load_releases(project)
-    due, last_seen = [], None
+    due: list[date] = []
+    last_seen = None
     for day in dates:
         states = Snapshots(project).states(day)
         release = in_effect(before, day)
@@ -28,6 +30,7 @@ def release_dates(
         last_seen = seen
     if due:
         progress("Starting")
+        start_checker()
         from benchmetry.pipelines.launch import launch
 
         launch(project, due, progress, verbose=verbose)

@@ -26,7 +26,6 @@ class Builder:
     map: MapFunction
     progress: Callable[[str], None]
     fetch: bool = False
-    failed_checks: list[str] = field(default_factory=list)
     _builds: dict[date, Build] = field(default_factory=dict)
 
     def build(self, as_of: date) -> Build:

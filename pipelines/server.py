@@ -5,7 +5,7 @@ import os
 import signal
 import socket
 import subprocess
-import sys
+import sysconfig
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -42,13 +42,16 @@ def serve(project: Project, port: int, on_ready: Callable[[], None], *, verbose:
     (home / "workspace.yaml").write_text(json.dumps(_WORKSPACE))
     _prepare_instance(home)
     environment = {**os.environ, "DAGSTER_HOME": str(home), "BENCHMETRY_PROJECT": str(project.root)}
-    commands = [["dagster_webserver", "--host", HOST, "--port", str(port)], ["dagster.daemon", "run"]]
+    scripts = Path(sysconfig.get_path("scripts"))
+    commands = [
+        [str(scripts / "dagster-webserver"), "--host", HOST, "--port", str(port)],
+        [str(scripts / "dagster-daemon"), "run"],
+    ]
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with (home / "serve.log").open("w") as log:
         output = None if verbose else log
         processes = [
-            subprocess.Popen([sys.executable, "-m", *command], cwd=home, env=environment, stdout=output, stderr=output)
-            for command in commands
+            subprocess.Popen(command, cwd=home, env=environment, stdout=output, stderr=output) for command in commands
         ]
         try:
             ready = False
@@ -64,13 +67,14 @@ def serve(project: Project, port: int, on_ready: Callable[[], None], *, verbose:
 
 
 def _prepare_instance(home: Path) -> None:
-    """Create Dagster's storage now, so that its two processes do not race to. End runs that a crash left open."""
+    """Create Dagster's storage now, so that its two processes do not race to."""
     import dagster as dg
 
-    with dg.DagsterInstance.from_config(str(home)) as instance:
-        open_runs = dg.RunsFilter(statuses=[dg.DagsterRunStatus.STARTING, dg.DagsterRunStatus.STARTED])
-        for run in instance.get_runs(open_runs):
-            instance.report_run_failed(run, "The server stopped during this run.")
+    try:
+        dg.DagsterInstance.from_config(str(home)).dispose()
+    except Exception as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise BenchmetryError(f"Dagster cannot start with {home / 'dagster.yaml'}: {cause}") from error
 
 
 def _is_listening(port: int) -> bool:

@@ -13,6 +13,16 @@ SELECT rank, rank_lo, rank_hi, model, ability, lo, hi, n_measured, caution
 FROM main.overall_abilities
 ORDER BY rank NULLS LAST, ability DESC, model;
 COMMENT ON VIEW leaderboard IS 'Models by overall ability, from measured scores alone.';
+COMMENT ON COLUMN leaderboard.rank IS
+    'The place; NULL for a model with too few measured scores, or not linked to the main group.';
+COMMENT ON COLUMN leaderboard.rank_lo IS 'The best place that the intervals allow.';
+COMMENT ON COLUMN leaderboard.rank_hi IS 'The worst place that the intervals allow.';
+COMMENT ON COLUMN leaderboard.model IS 'The model.';
+COMMENT ON COLUMN leaderboard.ability IS 'Its ability, on the scale that `overall_fit` describes.';
+COMMENT ON COLUMN leaderboard.lo IS 'The lower end of the 90% interval.';
+COMMENT ON COLUMN leaderboard.hi IS 'The upper end of the 90% interval.';
+COMMENT ON COLUMN leaderboard.n_measured IS 'Its measured scores.';
+COMMENT ON COLUMN leaderboard.caution IS 'Why this row deserves less trust, if it does.';
 
 CREATE VIEW leaderboard_with_estimates AS
 SELECT completed_rank AS rank, completed_rank_lo AS rank_lo, completed_rank_hi AS rank_hi, model,
@@ -20,6 +30,17 @@ SELECT completed_rank AS rank, completed_rank_lo AS rank_lo, completed_rank_hi A
 FROM main.overall_abilities
 ORDER BY completed_rank NULLS LAST, ability DESC, model;
 COMMENT ON VIEW leaderboard_with_estimates IS 'Models by overall ability, from measured and estimated scores.';
+COMMENT ON COLUMN leaderboard_with_estimates.rank IS
+    'The place; NULL for a model with too few measured scores, or not linked to the main group.';
+COMMENT ON COLUMN leaderboard_with_estimates.rank_lo IS 'The best place that the intervals allow.';
+COMMENT ON COLUMN leaderboard_with_estimates.rank_hi IS 'The worst place that the intervals allow.';
+COMMENT ON COLUMN leaderboard_with_estimates.model IS 'The model.';
+COMMENT ON COLUMN leaderboard_with_estimates.ability IS 'Its ability, on the scale that `overall_fit` describes.';
+COMMENT ON COLUMN leaderboard_with_estimates.lo IS 'The lower end of the 90% interval.';
+COMMENT ON COLUMN leaderboard_with_estimates.hi IS 'The upper end of the 90% interval.';
+COMMENT ON COLUMN leaderboard_with_estimates.n_measured IS 'Its measured scores.';
+COMMENT ON COLUMN leaderboard_with_estimates.caution IS 'Why this row deserves less trust, if it does.';
+COMMENT ON COLUMN leaderboard_with_estimates.n_estimated IS 'Its estimated scores.';
 
 CREATE MACRO benchmark_leaderboard(benchmark_name, estimates := false) AS TABLE
 SELECT rank() OVER (ORDER BY CASE WHEN b.higher_is_better THEN -c.score ELSE c.score END) AS rank, c.model, c.score, c.lo, c.hi, c.tier
@@ -58,3 +79,10 @@ WHERE unit = 'percent'
 GROUP BY tier
 ORDER BY list_position(['high', 'medium', 'low'], tier);
 COMMENT ON VIEW live_accuracy IS 'How earlier estimates of percent scores fared once they were measured, by tier.';
+COMMENT ON COLUMN live_accuracy.tier IS 'The tier that the estimates had.';
+COMMENT ON COLUMN live_accuracy.n_cells IS 'Estimates that have since been measured.';
+COMMENT ON COLUMN live_accuracy.median_error IS 'Their median absolute error, in points.';
+COMMENT ON COLUMN live_accuracy.mean_error IS 'Their mean absolute error, in points.';
+COMMENT ON COLUMN live_accuracy.within_5 IS 'The share within 5 points; `high` promises 0.9.';
+COMMENT ON COLUMN live_accuracy.within_10 IS 'The share within 10 points; `medium` promises 0.9.';
+COMMENT ON COLUMN live_accuracy.coverage IS 'The share inside their 90% interval.';

@@ -1,6 +1,7 @@
 """Projects that many tests read. Each is built once per test run, by the real command; copy one to change it."""
 
 import os
+from pathlib import Path
 
 import pytest
 from filelock import FileLock
@@ -11,6 +12,8 @@ from support import DATA, benchmetry
 def built_once(tmp_path_factory, name, *arguments):
     base = tmp_path_factory.getbasetemp()
     shared = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+    # While developing, projects kept from an earlier run save half a minute each.
+    shared = Path(os.environ.get("BENCHMETRY_TEST_PROJECTS", shared))
     project, output = shared / name, shared / f"{name}.txt"
     with FileLock(shared / f"{name}.lock"):
         if not output.exists():

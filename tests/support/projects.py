@@ -8,7 +8,6 @@ from click.testing import CliRunner
 
 from benchmetry.assets.build import Build
 from benchmetry.cli.main import cli
-from benchmetry.warehouse.checks import check_table
 from benchmetry.warehouse.project import Project
 from benchmetry.warehouse.tables import versioned_tables
 
@@ -47,7 +46,7 @@ def checked_build(root, day):
     """Compute and check a date's tables, but do not publish them."""
     build = Build(Project.open(root), day)
     for table in versioned_tables():
-        assert not check_table(build.store, table, build.parts(table)).failures
+        assert not build.check(table).result().failures
     return build
 
 

@@ -1,5 +1,6 @@
 """The entry point. Commands load on use, so that `--help` is instant."""
 
+import gc
 import importlib
 import os
 import sys
@@ -78,6 +79,8 @@ def cli(context: click.Context, project: Path) -> None:
 
 
 def main() -> None:
+    # Importing Dagster and SciPy makes objects that live on; frequent collections among them only cost time.
+    gc.set_threshold(50_000)
     try:
         cli(prog_name="benchmetry")
     except (BenchmetryError, TooLittleData, OSError) as error:

@@ -34,6 +34,5 @@ def command(root: Path, dry_run: bool, **given: int | bool | None) -> None:
             return
         before = retention.disk_bytes(project)
         retention.remove(project, old)
-        say(
-            f"Removed {listed}. The project went from {before / 1e6:,.1f} to {retention.disk_bytes(project) / 1e6:,.1f} MB."
-        )
+        after = retention.disk_bytes(project)
+        say(f"Removed {listed}. The project went from {before / 1e6:,.1f} to {after / 1e6:,.1f} MB.")

@@ -1,5 +1,6 @@
 """`benchmetry sql`."""
 
+import sys
 from pathlib import Path
 
 import click
@@ -24,7 +25,7 @@ def command(root: Path, query: str, version: int | None, output_format: str) -> 
 
     from benchmetry.warehouse.reader import Warehouse
 
-    text = click.get_text_stream("stdin").read() if query == "-" else query
+    text = sys.stdin.read() if query == "-" else query
     if not text.strip(" \t\r\n;"):
         raise BenchmetryError("The query is empty.")
     with Warehouse(root, version) as warehouse:

@@ -2,7 +2,7 @@
 
 from typing import Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from benchmetry.settings.reading import ReadOptions
 from benchmetry.settings.section import Section
@@ -41,7 +41,7 @@ class DownloadSettings(Section):
 
 class ScheduleSettings(Section):
     cron: str = "0 6 * * *"
-    """When the feeds are fetched, in UTC."""
+    """When the feeds are fetched: five cron fields, in UTC."""
     drop_folder: str = "inbox"
     """Files put here are ingested by the sensor and by every run."""
     dated_folder: str | None = None
@@ -50,6 +50,13 @@ class ScheduleSettings(Section):
     """A feed with no good fetch for longer fails its freshness check."""
     sensor_seconds: int = Field(15, ge=1)
     """How often the sensors look."""
+
+    @field_validator("cron")
+    @classmethod
+    def _has_five_fields(cls, cron: str) -> str:
+        if len(cron.split()) != 5:
+            raise ValueError("a schedule has five fields, such as `0 6 * * *`")
+        return cron
 
 
 class ClusterSettings(Section):

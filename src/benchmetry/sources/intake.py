@@ -26,7 +26,8 @@ class Offer:
     """A source to take in, from `url` or from `paths` (the main file, then its companions).
 
     Readers take hints from a file's name, so it must not vary with where a copy lies: `name` fixes it, and `origin`
-    the address that is credited. Nobody looks at an `unattended` source before it is used, so it must resemble its last good snapshot.
+    the address that is credited. Nobody looks at an `unattended` source before it is used, so
+    it must resemble its last good snapshot.
     """
 
     source: str

@@ -1,5 +1,6 @@
 """A project folder: its paths, format version and lock."""
 
+import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -62,6 +63,13 @@ class Project:
     def settings(self) -> Settings:
         return load_settings(self.root)
 
+    def is_locked(self) -> bool:
+        try:
+            with FileLock(self.store / "lock", timeout=0):
+                return False
+        except Timeout:
+            return True
+
     @contextmanager
     def lock(self, on_wait: Callable[[str], None] = lambda _: None) -> Iterator[None]:
         """Be the only writer. The system frees the lock of a killed process, and a holder may take it again."""
@@ -73,8 +81,7 @@ class Project:
             lock.acquire()
         try:
             if lock.lock_counter == 1:
-                for leftover in self.scratch.glob(".*"):
-                    leftover.unlink(missing_ok=True)
+                shutil.rmtree(self.scratch, ignore_errors=True)
             yield
         finally:
             lock.release()

@@ -74,7 +74,9 @@ class Snapshots:
     def states(self, as_of: date, *, with_withdrawn: bool = False) -> list[SourceState]:
         folders = [folder for folder in self._folders() if with_withdrawn or not (folder / "withdrawn").exists()]
         states = (_state(folder, as_of) for folder in folders)
-        return sorted((state for state in states if state), key=lambda state: state.source)
+        # A source that has never been read is forgotten once it is no longer tried, as when a bad file is removed.
+        seen = (state for state in states if state and (state.good or (as_of - state.attempted).days <= 1))
+        return sorted(seen, key=lambda state: state.source)
 
     def all(self) -> Iterator[Snapshot]:
         for folder in self._folders():

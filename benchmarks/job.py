@@ -1,0 +1,176 @@
+"""The whole job: time and peak memory per stage, the cost of a rerun, a cluster's speed-up, and disk over time.
+
+    python benchmarks/job.py [commands] [stages] [cluster] [disk]
+
+Ten times the public size is a simulated project: 6,500 models, 50,000 scores and 20 banks of 45,000 responses.
+"""
+
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from datetime import date, timedelta
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import psutil
+from measure import DATA, measure, print_table
+from scipy.special import expit
+
+from benchmetry import irt
+
+PROGRAM = Path(sys.executable).with_name("benchmetry")
+SIMULATED = 'simulated = true\n[feeds.world]\nglob = "data/*"\n'
+PUBLIC = f'public = true\nmirror = "{DATA / "mirror"}"\n'
+
+
+def simulated_scores(models: int, benchmarks: int, seed: int = 0) -> pl.DataFrame:
+    """As on real leaderboards, a few models and benchmarks hold most of the scores."""
+    rng = np.random.default_rng(seed)
+    logits = rng.normal(size=(models, 3)) @ rng.normal([[1], [0], [0]], 0.3, (3, benchmarks))
+    logits += rng.normal(size=benchmarks) + rng.normal(0, 0.25, logits.shape)
+    weight = rng.lognormal(0, 1.1, (models, 1)) * rng.lognormal(0, 0.9, benchmarks)
+    rows, columns = np.nonzero(rng.random(weight.shape) < 8 * models * weight / weight.sum())
+    cells = pl.DataFrame({"model": rows, "benchmark": columns, "score": 100 * expit(logits[rows, columns])})
+    return cells.select(
+        model=pl.format("sim-m{}", "model"), benchmark=pl.format("sim-b{}", "benchmark"), score=pl.col("score").round(1)
+    ).with_columns(unit=pl.lit("percent"))
+
+
+def write_simulated(root: Path, models: int, benchmarks: int, banks: int) -> None:
+    (root / "data").mkdir(parents=True)
+    (root / "benchmetry.toml").write_text(SIMULATED)
+    simulated_scores(models, benchmarks).write_csv(root / "data/scores.csv")
+    for bank in range(banks):
+        solved = irt.simulate(135, 330, seed=bank).responses
+        rows, columns = np.indices(solved.shape).reshape(2, -1)
+        pl.DataFrame({"model": rows + 135 * bank, "item": columns, "correct": solved.ravel()}).with_columns(
+            model=pl.format("sim-m{}", "model"), benchmark=pl.lit(f"sim-bank{bank}")
+        ).write_parquet(root / f"data/bank{bank}.parquet")
+
+
+def seconds(root: Path, *arguments: str) -> float:
+    start = time.perf_counter()
+    subprocess.run([PROGRAM, "-C", root, *arguments], check=True, capture_output=True)
+    return time.perf_counter() - start
+
+
+def commands(work: Path) -> None:
+    public = ("run", "--public", "--mirror", str(DATA / "mirror"))
+    full = seconds(work / "public", *public)
+    runs = {
+        "public run": full,
+        "unchanged rerun": seconds(work / "public", *public),
+        "demo": seconds(work / "demo", "demo"),
+    }
+    print_table(
+        [{"command": name, "seconds": value, "share of the public run": value / full} for name, value in runs.items()]
+    )
+
+
+def profile(root: Path) -> dict[str, tuple[float, float]]:
+    """Seconds and peak MB of each step. Memory is the whole process's, sampled every 10 ms."""
+    from benchmetry.assets.build import Build
+    from benchmetry.assets.tasks import declared_stages
+    from benchmetry.pipelines.fan_out import open_map
+    from benchmetry.sources.feeds import run_offers
+    from benchmetry.sources.intake import take_in_all
+    from benchmetry.warehouse.checks import check_table
+    from benchmetry.warehouse.project import Project, today
+    from benchmetry.warehouse.tables import versioned_tables
+
+    samples: list[tuple[float, float]] = []
+    marks: list[tuple[str, float]] = []
+
+    def sample() -> None:
+        while True:
+            samples.append((time.perf_counter(), psutil.Process().memory_info().rss / 2**20))
+            time.sleep(0.01)
+
+    def mark(step: str) -> None:
+        marks.append((step, time.perf_counter()))
+
+    threading.Thread(target=sample, daemon=True).start()
+    project, stages = Project.open(root, create=True), declared_stages()
+    mark("Ingest")
+    take_in_all(project, run_offers(project, today()), today(), lambda _: None)
+    with open_map(None) as map_function:
+        build = Build(project, today(), map_function, mark)
+        for stage in stages.values():
+            build.work(stage)
+        mark("Checks")
+        for table in versioned_tables():
+            check_table(build.store, table, build.parts(table))
+        build.publish()
+    mark("")
+    return {
+        step: (end - start, max((mb for at, mb in samples if start <= at <= end), default=0))
+        for (step, start), (_, end) in pairwise(marks)
+    }
+
+
+def stages(work: Path) -> None:
+    (work / "one").mkdir()
+    (work / "one/benchmetry.toml").write_text(PUBLIC)
+    write_simulated(work / "ten", 6500, 168, 20)
+    one, ten = (measure(profile, work / name).value for name in ("one", "ten"))
+    for steps in (one, ten):
+        steps["All"] = (sum(taken for taken, _ in steps.values()), max(peak for _, peak in steps.values()))
+    print_table(
+        [
+            {"stage": step, "public s": one[step][0], "MB": one[step][1], "10x s": ten[step][0], "10x MB": ten[step][1]}
+            | {"time ratio": ten[step][0] / one[step][0]}
+            for step in one
+            if step in ten
+        ]
+    )
+
+
+def cluster(work: Path) -> None:
+    from distributed import LocalCluster
+
+    rows = []
+    for workers in (1, 2, 0):
+        root = work / f"workers{workers}"
+        write_simulated(root, 650, 168, 8)
+        with LocalCluster(n_workers=workers, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as local:
+            if workers:
+                (root / "benchmetry.toml").write_text(f'{SIMULATED}[cluster]\naddress = "{local.scheduler_address}"\n')
+            rows.append({"workers": workers or "none (local threads)", "seconds": seconds(root, "run")})
+    print_table([row | {"speed-up": rows[0]["seconds"] / row["seconds"]} for row in rows])
+
+
+def disk(work: Path) -> None:
+    """A hundred daily versions, each with one more model's scores beside banks that stay as they are."""
+    from benchmetry.assets.build import Build
+    from benchmetry.sources.feeds import run_offers
+    from benchmetry.sources.intake import take_in_all
+    from benchmetry.warehouse.checks import check_table
+    from benchmetry.warehouse.project import Project, today
+    from benchmetry.warehouse.retention import disk_bytes
+    from benchmetry.warehouse.tables import versioned_tables
+
+    write_simulated(work / "disk", 1, 1, 4)
+    project, rows = Project.open(work / "disk", create=True), []
+    scores = simulated_scores(200, 10).with_columns(arrival=pl.col("model").rank("dense"))
+    for number in range(1, 101):
+        day = date(2026, 1, 1) + timedelta(number)
+        scores.filter(pl.col("arrival") <= 30 + number).drop("arrival").write_csv(project.root / "data/scores.csv")
+        take_in_all(project, run_offers(project, today()), day, lambda _: None)
+        build = Build(project, day)
+        for table in versioned_tables():
+            check_table(build.store, table, build.parts(table))
+        release = build.publish()
+        if release and number in (1, 2, 10, 50, 100):
+            rows.append({"versions": release.version, "MB": disk_bytes(project) / 1e6})
+    print_table([row | {"against full copies": row["MB"] / (row["versions"] * rows[0]["MB"])} for row in rows])
+
+
+if __name__ == "__main__":
+    for part in (commands, stages, cluster, disk):
+        if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
+            with tempfile.TemporaryDirectory() as folder:
+                part(Path(folder))

@@ -1,0 +1,82 @@
+"""Write the reference pages from the declarations. A test fails when they are out of date."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from benchmetry.assets.build import READ_TABLES
+from benchmetry.assets.tasks import declared_stages
+from benchmetry.settings.operations import Feed
+from benchmetry.settings.project import Settings
+from benchmetry.warehouse.schema import Column, Table
+from benchmetry.warehouse.tables import declared_tables
+
+GENERATED = "`make docs` writes this page from the code."
+GROUP_ORDER = ("ingest", "catalog", "scores", "calibration", "harnesses", "irt", "audit", "compression", "comparison")
+
+
+def _row(*cells: str) -> str:
+    return "| " + " | ".join(re.sub(r"\s+", " ", cell).replace("|", "\\|") for cell in cells) + " |"
+
+
+def _rules(table: Table, column: Column) -> str:
+    rules = ["key"] * (column.name in table.key) + ["not NULL"] * column.required
+    if column.between:
+        rules.append("..".join("" if end is None else f"{end:g}" for end in column.between))
+    rules += [f"<= `{larger}`" for smaller, larger in table.ordered if smaller == column.name]
+    return ", ".join([*rules, *(f"`{value}`" for value in column.values or ())])
+
+
+def data_dictionary() -> Iterator[str]:
+    group_of = {table: stage.group for stage in declared_stages().values() for table in stage.outputs}
+    group_of |= dict.fromkeys(READ_TABLES, "ingest")
+    groups: dict[str, list[Table]] = {group: [] for group in GROUP_ORDER}
+    for table in declared_tables().values():
+        if table.published:
+            groups.setdefault(group_of.get(table, "release"), []).append(table)
+    yield f"# Data dictionary\n\n{GENERATED} The same text is in the warehouse's SQL comments, and the rules are"
+    yield "the blocking checks. `main` holds the current version; `history.<table>` holds every version, with a"
+    yield "`version` column. [SQL recipes](sql.md) lists the views and macros.\n"
+    yield from (_row("Stage", "Tables"), _row("---", "---"))
+    for group, tables in groups.items():
+        if tables:
+            yield _row(group, ", ".join(f"[{table.name}](#{table.name})" for table in tables))
+    for table in (table for tables in groups.values() for table in tables):
+        yield f"\n## {table.name}\n\n{table.description}\n"
+        yield from (_row("Column", "Type", "Meaning", "Rules"), _row(*["---"] * 4))
+        for column in table.columns:
+            yield _row(f"`{column.name}`", column.type, column.description, _rules(table, column))
+
+
+def _keys(model: type[BaseModel]) -> Iterator[str]:
+    yield from (_row("Key", "Default", "Meaning"), _row(*["---"] * 3))
+    for name, field in model.model_fields.items():
+        default = field.get_default(call_default_factory=True)
+        if name != "feeds" and not isinstance(default, BaseModel):
+            shown = "" if default in (None, {}, (), []) else f"`{json.dumps(default)}`"
+            yield _row(f"`{name}`", shown, field.description or "")
+
+
+def settings() -> Iterator[str]:
+    yield f"# Settings\n\n{GENERATED} `benchmetry.toml` in the project folder is optional, and so is each key."
+    yield "An unknown key is an error. Paths are relative to the project.\n\n## Top level\n"
+    yield from _keys(Settings)
+    sections = {"feeds.NAME": Feed} | {name: type(value) for name, value in Settings() if isinstance(value, BaseModel)}
+    for name, section in sections.items():
+        if section.model_fields:
+            yield f"\n## [{name}]\n"
+            yield from _keys(section)
+
+
+def pages() -> dict[Path, str]:
+    here = Path(__file__).parent
+    made = {here / "data-dictionary.md": data_dictionary(), here / "settings.md": settings()}
+    return {path: "\n".join(lines) + "\n" for path, lines in made.items()}
+
+
+if __name__ == "__main__":
+    for page, text in pages().items():
+        page.write_text(text, encoding="utf-8")

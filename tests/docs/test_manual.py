@@ -1,0 +1,62 @@
+"""The manual's commands, SQL and Python run; its links resolve; its generated pages are current."""
+
+import os
+import re
+import runpy
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from benchmetry.warehouse.reader import Warehouse
+from support import ROOT
+
+PAGES = sorted([ROOT / "README.md", *(ROOT / "docs").rglob("*.md")])
+
+
+def blocks(page):
+    return re.findall(r"^```(sh|sql|python)\n(.*?)^```", page.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE)
+
+
+def page_id(page):
+    return str(page.relative_to(ROOT))
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=page_id)
+def test_the_examples_run_in_the_demo_project(page, demo_project, tmp_path):
+    project = shutil.copytree(demo_project, tmp_path / "demo")
+    environment = {**os.environ, "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    commands = [
+        ["bash", "-euo", "pipefail", "-c", code] if kind == "sh" else code
+        for kind, code in blocks(page)
+        if kind != "python"
+    ]
+    # A page's Python blocks continue one another.
+    if script := "\n".join(code for kind, code in blocks(page) if kind == "python"):
+        commands.append([sys.executable, "-c", script])
+    for command in commands:
+        if isinstance(command, list):
+            done = subprocess.run(command, cwd=project, env=environment, capture_output=True, text=True)
+            assert done.returncode == 0, f"{command[-1]}\n{done.stdout}\n{done.stderr}"
+        else:
+            with Warehouse(project) as warehouse:
+                for statement in filter(str.strip, re.split(r";\s*$", command, flags=re.MULTILINE)):
+                    assert warehouse.query(statement).width, statement
+
+
+@pytest.mark.parametrize("page", PAGES, ids=page_id)
+def test_links_resolve(page):
+    prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", prose):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_the_generated_pages_are_current():
+    for page, text in runpy.run_path(str(ROOT / "docs/generate.py"))["pages"]().items():
+        assert page.read_text(encoding="utf-8") == text, "run `make docs`"

@@ -1,0 +1,58 @@
+import pytest
+
+from benchmetry.assets import build
+from benchmetry.errors import BenchmetryError
+from support import query
+from support.projects import APRIL, MARCH, MAY, invoke, scores_csv, write
+
+HISTORY = """SELECT as_of, is_current, count(*) FROM history.observations JOIN versions USING (version)
+             GROUP BY version, as_of, is_current ORDER BY as_of, version"""
+WINDOW = ("--from", "2026-02-20", "--to", "2026-05-10")
+
+
+@pytest.fixture
+def archive(tmp_path):
+    write(tmp_path / "archive/2026-03-01/board.csv", scores_csv(range(2)))
+    write(tmp_path / "archive/board-2026-04-01.csv", scores_csv(range(3)))
+    write(tmp_path / "archive/20260415_board.csv", scores_csv(range(3)))
+    write(tmp_path / "archive/2026-05-01/board.csv", scores_csv(range(4)))
+    write(tmp_path / "archive/2026-06-01/board.csv", scores_csv(range(9)))
+    return tmp_path / "archive"
+
+
+def test_a_backfill_resumes_sees_only_each_dates_past_and_can_be_repeated(archive, tmp_path, monkeypatch):
+    root, publish = tmp_path / "project", build.publish
+
+    def fail_in_april(project, release):
+        if release.as_of == APRIL:
+            raise BenchmetryError("interrupted")
+        publish(project, release)
+
+    with monkeypatch.context() as patch, pytest.raises(BenchmetryError, match="interrupted"):
+        patch.setattr(build, "publish", fail_in_april)
+        invoke(root, "backfill", archive, *WINDOW)
+    assert query(root, HISTORY) == [(MARCH, True, 4)]
+    invoke(root, "backfill", archive, *WINDOW)
+    assert query(root, HISTORY) == [(MARCH, False, 4), (APRIL, False, 6), (MAY, True, 8)]
+    assert "Nothing changed" in invoke(root, "backfill", archive, *WINDOW)
+    assert query(root, "SELECT count(*) FROM table_as_of('observations', '2026-04-30')") == [(6,)]
+    assert query(root, "SELECT count(*) FROM table_as_of('observations', '2026-02-01')") == [(0,)]
+
+
+def test_a_past_date_leaves_the_latest_current_until_a_backfill_carries_it_forward(project):
+    invoke(project, "run", write(project / "may.csv", scores_csv([3])), "--as-of", MAY)
+    assert "backfill --from" in invoke(
+        project, "run", write(project / "april.csv", scores_csv([4, 5])), "--as-of", APRIL
+    )
+    assert query(project, HISTORY) == [(MARCH, False, 6), (APRIL, False, 10), (MAY, True, 8)]
+    invoke(project, "backfill", "--from", MARCH)
+    assert query(project, HISTORY)[-1] == (MAY, True, 12)
+
+
+def test_additive_files_pile_up_and_an_undated_one_is_refused(tmp_path):
+    write(tmp_path / "archive/new-2026-03-01.csv", scores_csv([0]))
+    write(tmp_path / "archive/new-2026-04-01.csv", scores_csv([1]))
+    write(tmp_path / "archive/when.csv", scores_csv([2]))
+    with pytest.raises(BenchmetryError, match=r"when\.csv: its path has no date"):
+        invoke(tmp_path / "project", "backfill", tmp_path / "archive", "--additive", "--from", APRIL)
+    assert query(tmp_path / "project", HISTORY) == [(APRIL, True, 4)]

@@ -1,0 +1,102 @@
+import json
+import os
+import random
+import subprocess
+import sys
+
+import pytest
+
+from benchmetry.cli.main import COMMANDS
+from benchmetry.errors import BenchmetryError
+from benchmetry.warehouse.project import Project
+from benchmetry.warehouse.releases import load_releases
+from support import PROGRAM, benchmetry, query
+from support.projects import invoke, responses_csv, scores_csv, write
+
+
+def test_help_imports_nothing_heavy():
+    names = [name for section in COMMANDS.values() for name in section]
+    script = f"""import sys
+from benchmetry.cli.main import cli
+for name in {names}:
+    cli([name, "--help"], standalone_mode=False)
+sys.exit(", ".join({{"dagster", "duckdb", "numpy", "polars", "scipy"}} & set(sys.modules)) or 0)"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code", "message"),
+    [
+        (["run"], 1, "nothing to read"),
+        (["run", "absent.csv"], 1, "absent.csv"),
+        (["run", "--as-of", "3 March"], 2, "not a date"),
+        (["run", "--as-of", "2999-01-01"], 2, "today"),
+        (["run", "--mirror", "."], 1, "Add --public"),
+        (["sql", "SELECT 1"], 1, "does not exist yet"),
+        (["versions"], 1, "not a project yet"),
+    ],
+)
+def test_a_mistake_gets_one_message(tmp_path, arguments, code, message):
+    assert message in benchmetry(tmp_path, *arguments, code=code).stderr
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("[calibraton]\n", "calibraton: there is no such setting"),
+        ("public = \n", "not valid TOML.*line 1"),
+        ("[feeds.a]\nlicence = 'x'\n", "feeds.a: a feed needs either"),
+        ("[feeds.epoch]\nglob = '*'\n", "built-in source"),
+        ("[schedule]\ncron = 'daily'\n", "schedule.cron"),
+        ("simulated = true\n", "never mixed"),
+    ],
+)
+def test_bad_settings_name_the_key(project, text, message):
+    write(project / "benchmetry.toml", text)
+    with pytest.raises(BenchmetryError, match=message):
+        invoke(project, "run")
+
+
+def test_one_bad_file_does_not_stop_the_others(project, tmp_path):
+    write(tmp_path / "in/good.csv", scores_csv([3]) + "m4,a,lots\n")
+    write(tmp_path / "in/bad.json", '{"model": ')
+    with pytest.raises(BenchmetryError, match=r"bad\.json"):
+        invoke(project, "run", tmp_path / "in")
+    assert query(project, "SELECT count(*) FROM observations") == [(8,)]
+    assert query(project, "SELECT row FROM rejected_rows WHERE text LIKE '%lots%'") == [(4,)]
+    assert query(project, "SELECT sum(rows_read), sum(rows_accepted) FROM sources") == [(9, 8)]
+
+
+def test_sql_is_read_only_and_prints_text_as_text(project):
+    hostile = "SELECT chr(27) || '[2J[red]' AS \"[b]\", 'nan'::DOUBLE AS x, [1, 2] AS y, INTERVAL 1 DAY AS z"
+    assert r"\x1b[2J[red]" in invoke(project, "sql", hostile)
+    assert json.loads(invoke(project, "sql", hostile, "--format", "json"))[0]["x"] is None
+    assert '"[1, 2]"' in invoke(project, "sql", hostile, "--format", "csv")
+    for mistake in ("DELETE FROM scores", "SELEC 1", "FROM nowhere"):
+        with pytest.raises(BenchmetryError):
+            invoke(project, "sql", mistake)
+
+
+def test_a_folder_of_a_later_format_is_refused_and_a_foreign_store_is_left_alone(project, tmp_path):
+    write(project / "store/format.json", '{"format": 99}')
+    with pytest.raises(BenchmetryError, match="format 99"):
+        invoke(project, "run")
+    with pytest.raises(BenchmetryError, match="not Benchmetry's"):
+        invoke(tmp_path / "shop", "run", write(tmp_path / "shop/store/raw/stock.csv", scores_csv()))
+
+
+def test_row_order_and_hash_seed_change_no_table(tmp_path):
+    results = []
+    for seed in (1, 2):
+        root = tmp_path / str(seed)
+        for name, text in {
+            "s.csv": scores_csv(range(14), "abcd").replace("m3,c,39\n", ""),
+            "r.csv": responses_csv("x"),
+        }.items():
+            header, *rows = text.splitlines(keepends=True)
+            write(root / "inbox" / name, header + "".join(random.Random(seed).sample(rows, len(rows))))
+        subprocess.run([PROGRAM, "-C", root, "run"], env={**os.environ, "PYTHONHASHSEED": str(seed)}, check=True)
+        results.append(load_releases(Project.open(root))[0].tables)
+    # These two record each row's place and each file's hash.
+    assert {name for name in results[0] if results[0][name] != results[1][name]} == {"observations", "sources"}

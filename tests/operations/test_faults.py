@@ -1,0 +1,197 @@
+"""Each fault leaves the last version whole and queryable, and the next run recovers."""
+
+import dataclasses
+import itertools
+import os
+import resource
+import signal
+import subprocess
+import sys
+
+import duckdb
+import polars as pl
+import pytest
+
+from benchmetry.assets.build import Build
+from benchmetry.assets.tasks import declared_stages
+from benchmetry.errors import BenchmetryError
+from benchmetry.settings.reading import ReadOptions
+from benchmetry.sources.feeds import file_offers
+from benchmetry.sources.intake import take_in
+from benchmetry.warehouse.project import Project
+from benchmetry.warehouse.tables.catalog import SCORES
+from benchmetry.warehouse.tables.irt import ABILITIES
+from support import PROGRAM, query
+from support.projects import APRIL, MAY, checked_build, copy_of, invoke, responses_csv, scores_csv, write
+
+STATE = """SELECT (SELECT count(*) FROM observations), (SELECT count(*) FROM completed_scores WHERE tier = 'measured'),
+                  (SELECT count(*) FROM versions)"""
+OLD, NEW = [(6, 6, 1)], [(10, 10, 2)]
+
+# Dies at the nth step of publish: any file operation, or the middle of the database's transaction.
+KILLED_PUBLISH = """
+import os, signal, sys
+from pathlib import Path
+from benchmetry.warehouse import database
+from benchmetry.warehouse.project import Project
+from benchmetry.warehouse.publish import publish
+from benchmetry.warehouse.releases import Release
+
+project, release, steps_left = Project.open(Path(sys.argv[1])), Release.load(Path(sys.argv[2])), int(sys.argv[3])
+
+def step():
+    global steps_left
+    steps_left -= 1
+    if steps_left < 0:
+        os.kill(os.getpid(), signal.SIGKILL)
+
+def on_event(event, arguments):
+    writes = event in {"os.rename", "os.chmod", "os.remove"} or event == "open" and "w" in str(arguments[1])
+    if writes and str(project.root) in str(arguments[0]):
+        step()
+
+write_main = database._write_main
+database._write_main = lambda *arguments: (step(), write_main(*arguments))
+sys.addaudithook(on_event)
+publish(project, release)
+"""
+
+
+def stage_april(root):
+    """File four more scores under April, without publishing them."""
+    project = Project.open(root)
+    [offer] = file_offers(project, [[write(root / "second.csv", scores_csv(range(3, 5)))]], ReadOptions())
+    take_in(project, offer, APRIL)
+
+
+def recovers(root):
+    invoke(root, "run", "--as-of", APRIL)
+    return query(root, STATE) == NEW and not list(root.glob("store/scratch/*"))
+
+
+def replace_stage(monkeypatch, table, compute):
+    [stage] = [stage for stage in declared_stages().values() if table in stage.outputs]
+
+    def replacement(inputs):
+        return compute(stage.compute, inputs)
+
+    replacement.__name__ = stage.name
+    monkeypatch.setitem(declared_stages(), stage.name, dataclasses.replace(stage, compute=replacement))
+
+
+def test_a_kill_between_any_two_steps_of_publish(project, tmp_path):
+    stage_april(project)
+    checked_build(project, APRIL)
+    manifest = tmp_path / "release.json"
+    checked_build(copy_of(project, tmp_path / "rehearsal"), APRIL).publish().save(manifest)
+    seen = []
+    for step in itertools.count():
+        victim = copy_of(project, tmp_path / f"step{step}")
+        code = subprocess.run([sys.executable, "-c", KILLED_PUBLISH, victim, manifest, str(step)]).returncode
+        if code == 0:
+            break
+        assert code == -signal.SIGKILL
+        seen.append(query(victim, STATE))
+        assert recovers(victim)
+    assert len(seen) >= 8
+    assert seen == [OLD] * seen.count(OLD) + [NEW] * seen.count(NEW)
+    assert OLD in seen and NEW in seen
+
+
+@pytest.mark.parametrize("room", [100, 3000, 100_000])
+def test_a_full_disk(project, room):
+    """A cap on file size fails writes as a full disk does: of a record, of a table, of the database."""
+    second = write(project / "second.csv", scores_csv(range(3, 5)))
+    done = subprocess.run(
+        [PROGRAM, "-C", project, "run", second, "--as-of", str(APRIL)],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)),
+        env={**os.environ, "PYTHONDONTWRITEBYTECODE": "1"},
+        capture_output=True,
+        text=True,
+    )
+    assert (done.returncode, query(project, STATE)) == (1, OLD)
+    assert "File too large" in done.stderr and "Traceback" not in done.stderr
+    stage_april(project)
+    assert recovers(project)
+
+
+def test_two_runs_at_once(project):
+    files = [write(project / f"batch{n}.csv", scores_csv([n])) for n in (3, 4)]
+    with Project.open(project).lock():
+        runs = [subprocess.Popen([PROGRAM, "-C", project, "run", f], stderr=subprocess.PIPE, text=True) for f in files]
+        assert all("Waiting for another run" in run.stderr.readline() for run in runs)
+    for run in runs:
+        run.communicate()
+    assert [run.returncode for run in runs] == [0, 0]
+    assert query(project, STATE) == [(10, 10, 3)]
+
+
+def test_a_failed_check_names_the_rows_and_blocks_every_way_to_publish(project, monkeypatch):
+    stage_april(project)
+    replace_stage(
+        monkeypatch,
+        SCORES,
+        lambda real, inputs: {**real(inputs), SCORES: real(inputs)[SCORES].with_columns(n_observations=pl.lit(0))},
+    )
+    with pytest.raises(BenchmetryError, match=r"scores: n_observations is outside 1\.\. in 10 .*\('m0', 'a'\)"):
+        invoke(project, "run", "--as-of", APRIL)
+    with pytest.raises(BenchmetryError, match=r"not passed their checks.*scores"):
+        Build(Project.open(project), APRIL).publish()
+    assert query(project, STATE) == OLD
+    monkeypatch.undo()
+    # In real life the cure is new code, which has its own cache.
+    for entry in (project / "store/cache").iterdir():
+        entry.unlink()
+    assert recovers(project)
+
+
+def test_an_analyst_holding_the_file_open(project):
+    stage_april(project)
+    with duckdb.connect(str(project / "warehouse.duckdb"), read_only=True) as analyst:
+        invoke(project, "run", "--as-of", APRIL)
+        assert analyst.execute(STATE).fetchall() == OLD
+    assert query(project, STATE) == NEW
+
+
+def test_an_analysts_unsaved_changes_are_neither_swapped_over_nor_deleted(project):
+    stage_april(project)
+    warehouse, log = project / "warehouse.duckdb", project / "warehouse.duckdb.wal"
+    assert warehouse.stat().st_mode & 0o222 == 0
+    warehouse.chmod(0o644)
+    with duckdb.connect(str(warehouse)) as analyst:
+        analyst.execute("CREATE TABLE mine AS SELECT 1")
+        with pytest.raises(BenchmetryError, match=r"warehouse\.duckdb\.wal holds changes"):
+            invoke(project, "run", "--as-of", APRIL)
+        assert log.exists()
+    assert query(project, STATE) == OLD
+    assert recovers(project)
+
+
+@pytest.mark.parametrize("damage", [lambda path: None, lambda path: path.write_text("not a database")])
+def test_a_lost_warehouse_is_rebuilt_from_the_releases(project, damage):
+    (project / "warehouse.duckdb").unlink()
+    damage(project / "warehouse.duckdb")
+    assert "Nothing changed" in invoke(project, "run")
+    assert query(project, STATE) == OLD
+
+
+def test_a_moved_folder_keeps_its_history_and_its_sources(project, tmp_path):
+    moved = project.rename(tmp_path / "elsewhere")
+    assert query(moved, "SELECT count(*) FROM history.observations") == [(6,)]
+    assert "Nothing changed" in invoke(moved, "run", moved / "first.csv")
+    stage_april(moved)
+    assert recovers(moved)
+
+
+def test_one_benchmarks_failed_fit_is_recorded_and_tried_again(project, monkeypatch):
+    files = [write(project / f"{name}.csv", responses_csv(name, seed)) for seed, name in enumerate(["fine", "cursed"])]
+    replace_stage(monkeypatch, ABILITIES, lambda real, inputs: 1 / 0 if inputs.benchmark == "cursed" else real(inputs))
+    invoke(project, "run", *files, "--as-of", MAY)
+    failed = "SELECT subject, message FROM notices WHERE kind = 'failed'"
+    assert query(project, "SELECT DISTINCT benchmark FROM abilities") == [("fine",)]
+    assert query(project, failed) == [("cursed", "ZeroDivisionError: division by zero")]
+    assert "Nothing changed" in invoke(project, "run")
+    monkeypatch.undo()
+    invoke(project, "run")
+    assert query(project, "SELECT count(DISTINCT benchmark) FROM abilities") == [(2,)]
+    assert query(project, failed) == []

@@ -1,0 +1,141 @@
+import gzip
+from datetime import UTC, datetime, timedelta
+from email.utils import format_datetime
+
+import pytest
+
+from benchmetry.errors import BenchmetryError
+from benchmetry.sources import download
+from benchmetry.sources.feeds import feed_offers, overdue_sources
+from benchmetry.sources.intake import take_in
+from benchmetry.warehouse.project import Project, today
+from benchmetry.warehouse.snapshots import Snapshots
+from support import query
+from support.feed_server import Answer, feed_server
+from support.processes import free_port
+from support.projects import APRIL, MARCH, MAY, invoke, scores_csv, write
+
+GOOD = scores_csv(range(10))
+
+
+def follow(root, url, extra=""):
+    download_settings = "[download]\ntimeout_seconds = 2\nretries = 2\nbackoff_seconds = 0.01\n"
+    write(root / "benchmetry.toml", f'{download_settings}[feeds.board]\nurl = "{url}"\nlicence = "CC0"\n{extra}')
+    return Project.open(root, create=True)
+
+
+def fetch(project, day, **options):
+    return take_in(project, feed_offers(project, "board")[0], day, **options)
+
+
+@pytest.fixture
+def waits(monkeypatch):
+    seen = []
+    monkeypatch.setattr(download, "sleep", seen.append)
+    return seen
+
+
+@pytest.mark.parametrize(
+    ("answer", "cause"),
+    [
+        (Answer(status=503), "answered 503"),
+        (Answer(status=404), "answered 404"),
+        (Answer(GOOD[:-40], headers={"Content-Length": len(GOOD)}), "broke off"),
+        (Answer(""), "empty"),
+        (Answer("model,benchmark,score\n"), "no "),
+        (Answer("<!DOCTYPE html><html><body><h1>Bad gateway</h1></body></html>"), "web page"),
+        (Answer(scores_csv(range(2))), "shrank from 20 usable rows to 4"),
+        (Answer(scores_csv(range(10), scale=0.1)), "another scale"),
+        (Answer(scores_csv(range(10), scale=30)), "another scale"),
+    ],
+)
+def test_a_broken_feed_keeps_its_last_good_snapshot_until_it_recovers(tmp_path, answer, cause):
+    with feed_server(Answer(GOOD)) as server:
+        project = follow(tmp_path, server.url)
+        assert fetch(project, MARCH).status == "new"
+        server.answers = [answer]
+        assert fetch(project, APRIL).status == "stale"
+        server.answers = [Answer(GOOD)]
+        assert fetch(project, MAY).status == "unchanged"
+    march, april, may = (Snapshots(project).state("board", day) for day in (MARCH, APRIL, MAY))
+    assert cause in april.problem
+    assert april.content == march.content
+    assert (march.problem, may.problem, may.unchanged_since) == (None, None, MARCH)
+
+
+def test_a_real_shrink_can_be_accepted(tmp_path):
+    with feed_server(Answer(GOOD), Answer(scores_csv(range(2)))) as server:
+        project = follow(tmp_path, server.url)
+        fetch(project, MARCH)
+        assert fetch(project, APRIL, accept_changes=True).reading.accepted == 4
+
+
+def test_retries_back_off_and_respect_retry_after(tmp_path, waits):
+    with feed_server(Answer(status=500), Answer(status=429, headers={"Retry-After": "7"}), Answer(GOOD)) as server:
+        assert fetch(follow(tmp_path, server.url), MARCH).status == "new"
+    assert waits == [0.01, 7]
+
+
+def test_retry_after_may_be_a_date_and_a_long_one_ends_the_attempt(tmp_path, waits):
+    soon = format_datetime(datetime.now(UTC) + timedelta(seconds=100), usegmt=True)
+    with feed_server(*(Answer(status=503, headers={"Retry-After": wait}) for wait in (soon, "86400"))) as server:
+        assert "long wait" in fetch(follow(tmp_path, server.url), MARCH).problem
+    assert waits == [pytest.approx(70, abs=30)]
+
+
+def test_a_silent_server_is_tried_again(tmp_path):
+    with feed_server(
+        Answer(delay=5), Answer(gzip.compress(GOOD.encode()), headers={"Content-Encoding": "gzip"})
+    ) as server:
+        assert fetch(follow(tmp_path, server.url), MARCH).reading.accepted == 20
+    assert len(server.requests) == 2
+
+
+def test_requests_are_conditional_for_the_same_address_only(tmp_path):
+    validators = {"ETag": '"v1"', "Last-Modified": "Sun, 01 Mar 2026 00:00:00 GMT"}
+    with feed_server(Answer(GOOD, headers=validators), Answer(status=304), Answer(GOOD)) as server:
+        project = follow(tmp_path, server.url)
+        assert [fetch(project, day).status for day in (MARCH, APRIL)] == ["new", "unchanged"]
+        fetch(follow(tmp_path, server.url + "?other"), MAY)
+    assert [request.get("If-None-Match") for request in server.requests] == [None, '"v1"', None]
+    assert server.requests[1]["If-Modified-Since"] == validators["Last-Modified"]
+
+
+def test_a_down_feed_does_not_stop_the_others_and_its_key_is_never_stored(project):
+    follow(project, f"http://me:hunter2@127.0.0.1:{free_port()}/s.csv?key=hunter2")
+    write(project / "inbox/more.csv", scores_csv(range(3, 5)))
+    with pytest.raises(BenchmetryError, match="could not be reached") as error:
+        invoke(project, "run")
+    assert query(project, "SELECT source, health, rows_accepted FROM sources") == [
+        ("board", "stale", 0),
+        ("first.csv", "ok", 6),
+        ("inbox/more.csv", "ok", 4),
+    ]
+    stored = [path.read_bytes() for path in (project / "store").rglob("*.json")]
+    assert not any(b"hunter2" in content for content in [*stored, str(error.value).encode()])
+
+
+def test_todays_download_is_never_filed_under_a_past_date(project):
+    with feed_server(Answer(GOOD)) as server:
+        follow(project, server.url)
+        invoke(project, "run", "--as-of", APRIL)
+        invoke(project, "backfill", "--from", MARCH)
+    assert server.requests == []
+
+
+def test_a_feed_with_no_recent_fetch_is_overdue(tmp_path):
+    with feed_server(Answer(GOOD)) as server:
+        project = follow(tmp_path, server.url)
+        fetch(project, MARCH)
+    states = Snapshots(project).states(today())
+    assert overdue_sources(project, states, MARCH + timedelta(2)) == {}
+    assert overdue_sources(project, states, APRIL) == {"board": "its last good fetch was on 2026-03-01"}
+
+
+def test_a_glob_feed_gives_its_files_their_options_and_licence(tmp_path):
+    feed = '[feeds.lab]\nglob = "inbox/*.csv"\nbenchmark = "quiz"\nlicence = "MIT"\ncolumns = {score = "Punkte"}\n'
+    write(tmp_path / "benchmetry.toml", feed)
+    write(tmp_path / "inbox/x.csv", "model,Punkte,Rang\nm0,41.5,2\nm1,60,1\n")
+    invoke(tmp_path, "run")
+    rows = query(tmp_path, "SELECT benchmark, score, licence FROM observations JOIN sources USING (source) ORDER BY 2")
+    assert rows == [("quiz", 41.5, "MIT"), ("quiz", 60, "MIT")]
