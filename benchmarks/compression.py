@@ -1,0 +1,153 @@
+"""Speed and held-out quality of subsets, adaptive tests and paired comparisons. Name sections to run only those."""
+
+import json
+import sys
+import time
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import polars as pl
+from measure import DATA, measure, print_table
+
+from benchmetry import irt
+from benchmetry.comparison import compare_all
+from benchmetry.comparison.paired import pairs_to_compare
+from benchmetry.compression import AdaptiveTest, evaluate, select
+from benchmetry.compression.model import ScoreModel
+from benchmetry.irt.ranks import spearman
+
+Rows = Iterator[dict[str, Any]]
+
+
+def json_lines(source: str) -> np.ndarray:
+    lines = (DATA / "mirror" / source / "responses.jsonl").read_text().splitlines()
+    rows = [json.loads(line)["responses"] for line in lines]
+    return np.array([[row[item] for item in sorted(rows[0])] for row in rows], float)
+
+
+def wide(name: str) -> np.ndarray:
+    return pl.read_csv(DATA / "responses" / f"{name}.csv", infer_schema_length=None)[:, 1:].to_numpy().astype(float)
+
+
+def long(frame: pl.DataFrame, item: str, score: str) -> np.ndarray:
+    table = frame.sort("model", item).pivot(item, index="model", values=score, aggregate_function="mean")
+    return table[:, 1:].to_numpy()
+
+
+def real_banks() -> Iterator[tuple[str, np.ndarray, int]]:
+    """Each with the size at which its figures are shown."""
+    yield "SWE-bench Verified", json_lines("swebench-verified-items"), 100
+    yield "Terminal-Bench", json_lines("terminal-bench-items"), 30
+    yield "LiveBench", long(pl.read_parquet(DATA / "responses/livebench.parquet"), "question_id", "score"), 100
+    yield "MMLU-Pro", wide("mmlu_pro_transposed").T, 100
+    yield "metabench GSM8K", wide("metabench_gsm8k"), 50
+    yield "metabench TruthfulQA", wide("metabench_truthfulqa"), 30
+    yield "metabench ARC", wide("metabench_arc"), 30
+    yield "SWE-bench, full", wide("swebench_full"), 100
+
+
+def choose_300(tool: str) -> tuple[float, float]:
+    responses = irt.simulate(300, 34_000, seed=0).responses
+    known, new = responses[:100].copy(), responses[100:].astype(np.int8)
+    del responses
+    if tool != "Benchmetry":
+        import mirt
+    start = time.process_time()
+    if tool == "Benchmetry":
+        subset = select(known, 300)
+        seconds, predicted = time.process_time() - start, subset.predict(new[:, subset.items])
+    else:
+        fit = mirt.fit_mirt(known.astype(int), model="2PL", compute_standard_errors=False)
+        slope, difficulty = (np.ravel(fit.model.parameters[name]) for name in ("discrimination", "difficulty"))
+        curves = irt.Items(slope, -slope * difficulty)
+        items = np.argsort(-curves.information(np.linspace(-1.5, 1.5, 11)).sum(axis=0))[:300]
+        seconds = time.process_time() - start
+        predicted = curves.probability(curves[items].score(new[:, items]).ability).mean(axis=1)
+    return seconds, 100 * np.abs(predicted - new.mean(axis=1)).mean()
+
+
+def whole_stage(n_runs: int, n_items: int) -> tuple[float, float]:
+    responses = irt.simulate(n_runs, n_items, seed=0).responses
+    start = time.process_time()
+    evaluate(responses)
+    middle = time.process_time()
+    compare_all(responses, pairs=pairs_to_compare(responses.mean(axis=1), 20_000))
+    return middle - start, time.process_time() - middle
+
+
+def speed() -> Rows:
+    for tool in ("Benchmetry", "PyPI mirt, most informative items"):
+        found = measure(choose_300, tool)
+        yield {"300 of 34,000 items": tool, "CPU s": found.value[0], "peak MB": found.peak_mb, "MAE": found.value[1]}
+
+
+def scale() -> Rows:
+    for shape in ((5000, 250), (100, 34_000)):
+        found = measure(whole_stage, *shape)
+        times = dict(zip(("evaluate, CPU s", "pairs, CPU s"), found.value, strict=True))
+        yield {"runs x items": "{:,} x {:,}".format(*shape), **times, "peak MB": found.peak_mb}
+
+
+def quality() -> Rows:
+    for name, responses, size in real_banks():
+        found = evaluate(responses)
+        folds = found.by_size.filter(protocol="folds")
+        mae = dict(folds.filter(n_items=size).select("method", "mae").rows())
+        needed = dict(found.summary.filter(protocol="folds").select("method", "items_for_spearman").rows())
+        top = found.by_size.filter(protocol="strongest", n_items=size).filter(pl.col("method") != "discrimination")
+        covered = [folds.filter(method=method)["coverage"].mean() for method in ("greedy", "adaptive")]
+        yield {
+            "bank": "{} ({:,} x {:,})".format(name, *responses.shape),
+            "size": size,
+            "MAE": " / ".join(f"{value:.2f}" for value in mae.values()),
+            "items for 0.99": " / ".join(str(value or "-") for value in needed.values()),
+            "coverage": " / ".join(f"{value:.0%}" for value in covered),
+            "strongest: MAE": " / ".join(f"{value:.1f}" for value in top["mae"]),
+        }
+
+
+def shuffles() -> Rows:
+    """Plain random folds, in which near-duplicates may be parted."""
+    responses = json_lines("swebench-verified-items")
+    truth = responses.mean(axis=1)
+    for size in (50, 97):
+        figures = []
+        for seed in range(10):
+            fold, predicted = np.random.default_rng(seed).permutation(len(truth)) % 5, np.empty(len(truth))
+            for held in fold == np.arange(5)[:, None]:
+                subset = select(responses[~held], size)
+                predicted[held] = subset.predict(responses[held][:, subset.items])
+            figures.append((spearman(predicted, truth), 100 * np.abs(predicted - truth).mean()))
+        for label, part in (("0 to 2", figures[:3]), ("3 to 9", figures[3:])):
+            rho, mae = np.mean(part, axis=0)
+            yield {"items": size, "seeds": label, "Spearman": f"{rho:.4f}", "MAE": mae}
+
+
+def stopping() -> Rows:
+    """The real ask-and-tell loop on held-out SWE-bench Verified runs, in batches of five."""
+    responses = json_lines("swebench-verified-items")
+    truth, groups = responses.mean(axis=1), irt.near_duplicates(responses)
+    fold = np.random.default_rng(0).permutation(groups.max() + 1)[groups] % 5
+    models = [ScoreModel(responses[fold != index]) for index in range(5)]
+    for rule, gap in (("standard error of 2 points", None), ("decide a 10-point gap", 0.1)):
+        ends = []
+        for run, answers in enumerate(responses):
+            against = None if gap is None else truth[run] + (gap if run % 2 or truth[run] < gap else -gap)
+            test = AdaptiveTest(models[fold[run]], target_error=None if gap else 0.02, against=against)
+            while items := test.ask(5):
+                for item in items:
+                    test.tell(item, answers[item])
+            end = test.progress
+            wrong = np.nan if against is None else (end.verdict == "better") != (truth[run] > against)
+            ends.append((end.n_items, (end.score - truth[run]) ** 2, wrong))
+        items_used, squared, wrong = np.mean(ends, axis=0)
+        outcome = f"{wrong:.1%} wrong" if gap else f"root mean square error {100 * np.sqrt(squared):.2f}"
+        yield {"stop at": rule, "mean items": items_used, "outcome": outcome}
+
+
+if __name__ == "__main__":
+    for section in (speed, scale, *((quality, shuffles, stopping) if DATA.is_dir() else ())):
+        if section.__name__ in sys.argv[1:] or not sys.argv[1:]:
+            print_table(list(section()))
+            print(flush=True)
