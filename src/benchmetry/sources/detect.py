@@ -27,7 +27,7 @@ _PROJECT_FILES = {
         "verdicts.csv",
         "exposed.csv",
     ),
-    *("leak_sets.json", "leak_results.json", "second_opinions.json", "replaced_leak_sets"),
+    *("leak_sets.json", "leak_results.json", "second_opinions.json", "replaced_leak_sets", "report.html"),
 }
 # What a parser trips on when a file has a format's outline and other content.
 _MALFORMED = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, pl.exceptions.PolarsError)

@@ -81,7 +81,7 @@ def _kind(columns: Columns, measures: list[int], tests: Sequence[str]) -> Kind:
     """Responses are mostly 0 or 1, and whole benchmarks' scores seldom are."""
     options, values = columns.ledger.options, profile(columns.body.cells[:, measures])
     ids = _are_item_ids(tests)
-    if values.binary >= 0.9 or (values.fractions and values.binary >= 0.5 and len(tests) >= 10):
+    if values.binary >= 0.9 or (values.fractions and values.binary >= 0.5 and (len(tests) >= 10 or options.benchmark)):
         return "responses"
     if ids and (options.max_score or (values.fractions and (values.binary >= 0.1 or options.benchmark))):
         return "responses"
