@@ -65,7 +65,7 @@ def command(
                     _tell_many(rows, alpha)
     for row in found.decisions.drop_nulls("settings_differ").iter_rows(named=True):
         pair = f"{row['run_a']} and {row['run_b']}"
-        say(f"Warning: on {row['benchmark']}, {pair} were run differently ({row['settings_differ']}).", output_format)
+        say(f"Warning: On {row['benchmark']}, {pair} were run differently ({row['settings_differ']}).", output_format)
     for warning in found.warnings:
         say(f"Warning: {warning}", output_format)
 

@@ -114,7 +114,7 @@ def _arrays(votes: pl.DataFrame) -> tuple[NDArray[np.intp], NDArray[np.intp], Fl
 def _counts(votes: pl.DataFrame, n: int) -> tuple[Floats, Floats]:
     a, b, outcome = _arrays(votes)
     won, tied, lost = (np.bincount(a * n + b, outcome == value, n * n).reshape(n, n) for value in _OUTCOMES.values())
-    return won + lost.T, tied + tied.T
+    return (won + lost.T).astype(float), (tied + tied.T).astype(float)
 
 
 def _by_group(votes: pl.DataFrame, column: str, values: Floats, n: int) -> csr_array:

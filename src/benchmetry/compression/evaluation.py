@@ -104,7 +104,9 @@ def held_out_quality(
             frames.append(frame)
     schema = {"protocol": pl.String, "method": pl.String, "random_as_good": pl.Boolean}
     key = ["protocol", "method", "n_items"]
-    return pl.concat(frames, how="diagonal").select(*key, pl.exclude(key)), pl.DataFrame(verdicts, schema, orient="row")
+    # At a tiny size, every held-out run may have missed every item.
+    measured = pl.concat(frames, how="diagonal").filter((pl.col("n_models") > 0).all().over("protocol", "n_items"))
+    return measured.select(*key, pl.exclude(key)), pl.DataFrame(verdicts, schema, orient="row")
 
 
 def _trials(
@@ -119,7 +121,7 @@ def _trials(
     yield "greedy", [_fixed(model, scores, greedy_order(model, sizes[-1], price), sizes, shares)]
     yield "adaptive", [Trial.of(list(replay(model, scores, sizes, price)), shares)]
     rankings = {
-        "discrimination": [-model.fit.discrimination],
+        "discrimination": -model.fit.discrimination[None],
         "random": generator.random((_RANDOM_DRAWS, model.n_items)),
     }
     for method, keys in rankings.items():

@@ -64,7 +64,7 @@ class ScoreModel:
     def __init__(self, responses: ArrayLike) -> None:
         scores = checked_scores(responses)
         answered = np.isfinite(scores)
-        used = answered.any(axis=1)
+        used = answered.sum(axis=1) > 0
         if used.sum() < MIN_RUNS or answered.any(axis=0).sum() < MIN_ITEMS:
             found = f"{counted(int(used.sum()), 'run')} on {counted(int(answered.any(axis=0).sum()), 'item')}"
             raise TooLittleData(f"predicting from a subset needs {MIN_RUNS} runs on {MIN_ITEMS} items; found {found}")

@@ -97,7 +97,7 @@ def _compare(
         if lone := int((np.isfinite(scores[a]) != np.isfinite(scores[b])).sum()):
             warnings.append(
                 f"On {benchmark}, {counted(lone, 'item')} scored for only one of {names[a]} and {names[b]} "
-                "left out: a missing or errored item is not counted as wrong."
+                "cannot be compared: a missing or errored item is not counted as wrong."
             )
         key = dict(zip(_KEY, (benchmark, names[a], names[b]), strict=True))
         described.append(key | {"score_a": 100 * scores[a, shared].mean(), "score_b": 100 * scores[b, shared].mean()})
