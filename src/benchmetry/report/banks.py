@@ -5,16 +5,13 @@ import polars as pl
 from benchmetry.warehouse.reader import Warehouse
 from benchmetry.warehouse.tables import declared_tables
 
-MAX_FLAGGED_ITEMS = 300
-MAX_PLOTTED_ITEMS = 1500
-MAX_COMPARED_RUNS = 12
-MAX_LEADS = 200
-_ABILITY_BANDS = 6
+LIMITS = {"flagged_items": 300, "plotted_items": 1500, "compared_runs": 12, "leads": 200}
+"""The most that the page keeps for one benchmark."""
 
 _WHOLE = ("benchmark_audit", "audit_findings", "irt_fits", "test_information", "compression", "compression_summary")
-_FLAGGED = f"""
+_FLAGGED = """
     FROM item_audit WHERE flagged OR reasons IS NOT NULL
-    QUALIFY row_number() OVER (PARTITION BY benchmark ORDER BY review_rank, item) <= {MAX_FLAGGED_ITEMS}
+    QUALIFY row_number() OVER (PARTITION BY benchmark ORDER BY review_rank, item) <= {flagged_items}
 """
 _QUERIES = {
     "runs": """
@@ -23,13 +20,13 @@ _QUERIES = {
         FROM runs AS r LEFT JOIN abilities AS a USING (benchmark, run) LEFT JOIN run_audit AS u USING (benchmark, run)
         ORDER BY benchmark, a.rank NULLS LAST, r.in_fit DESC, r.score DESC, run
     """,
-    "pairs": f"""
+    "pairs": """
         WITH best AS (
             SELECT benchmark, run, row_number() OVER (PARTITION BY benchmark ORDER BY score DESC, run) AS place
             FROM runs WHERE in_fit AND run IN (
                 SELECT unnest([run_a, run_b]) FROM pairwise_decisions AS p WHERE p.benchmark = runs.benchmark
             )
-            QUALIFY place <= {MAX_COMPARED_RUNS}
+            QUALIFY place <= {compared_runs}
         )
         SELECT p.* FROM pairwise_decisions AS p
         JOIN best AS a ON a.benchmark = p.benchmark AND a.run = p.run_a
@@ -43,31 +40,31 @@ _QUERIES = {
         LEFT JOIN items AS i USING (benchmark, item) LEFT JOIN item_parameters AS p USING (benchmark, item)
         ORDER BY benchmark, f.review_rank, item
     """,
+    # Each flagged item's pass rate among six groups of runs, from the weakest to the ablest.
     "item_bands": f"""
         WITH bands AS (
-            SELECT benchmark, run, ability,
-                ntile({_ABILITY_BANDS}) OVER (PARTITION BY benchmark ORDER BY ability, run) AS band
+            SELECT benchmark, run, ability, ntile(6) OVER (PARTITION BY benchmark ORDER BY ability, run) AS band
             FROM abilities
         )
         SELECT benchmark, item, avg(ability) AS ability, avg(score) AS pass_rate, count(*) AS n_runs
         FROM responses SEMI JOIN ({_FLAGGED}) AS f USING (benchmark, item) JOIN bands USING (benchmark, run)
         WHERE score IS NOT NULL GROUP BY benchmark, item, band ORDER BY benchmark, item, band
     """,
-    "plotted_items": f"""
+    "plotted_items": """
         SELECT benchmark, item, p.accuracy, p.discrimination, a.flagged
         FROM item_parameters AS p LEFT JOIN item_audit AS a USING (benchmark, item)
-        QUALIFY row_number() OVER (PARTITION BY benchmark ORDER BY md5(item)) <= {MAX_PLOTTED_ITEMS}
+        QUALIFY row_number() OVER (PARTITION BY benchmark ORDER BY md5(item)) <= {plotted_items}
         ORDER BY benchmark, item
     """,
-    "kin": f"""
+    "kin": """
         SELECT benchmark, least(run, neighbour) AS run_a, greatest(run, neighbour) AS run_b, max(correlation) AS r
         FROM run_neighbours WHERE stands_out GROUP BY benchmark, run_a, run_b
-        QUALIFY row_number() OVER (PARTITION BY benchmark ORDER BY r DESC, run_a, run_b) <= {MAX_LEADS}
+        QUALIFY row_number() OVER (PARTITION BY benchmark ORDER BY r DESC, run_a, run_b) <= {leads}
         ORDER BY benchmark, r DESC, run_a, run_b
     """,
-    "leaks": f"""
+    "leaks": """
         FROM leak_tests WHERE flagged
-        QUALIFY row_number() OVER (PARTITION BY benchmark ORDER BY p_value, run, item_set) <= {MAX_LEADS}
+        QUALIFY row_number() OVER (PARTITION BY benchmark ORDER BY p_value, run, item_set) <= {leads}
         ORDER BY benchmark, p_value, run, item_set
     """,
 }
@@ -75,4 +72,4 @@ _QUERIES = {
 
 def bank_tables(warehouse: Warehouse) -> dict[str, pl.DataFrame]:
     tables = {name: warehouse.table(declared_tables()[name]) for name in _WHOLE}
-    return tables | {name: warehouse.query(sql) for name, sql in _QUERIES.items()}
+    return tables | {name: warehouse.query(sql.format(**LIMITS)) for name, sql in _QUERIES.items()}

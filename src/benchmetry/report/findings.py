@@ -29,12 +29,11 @@ def findings(tables: Tables) -> list[Finding]:
 
 def inventory(tables: Tables) -> list[tuple[int, str]]:
     """What the version holds, as counts with their nouns."""
-    tiers = dict(tables["tiers"].iter_rows())
     counts = {
         "model": tables["models"].height,
         "benchmark": tables["benchmarks"].height,
-        "measured score": tiers.pop("measured", 0),
-        "estimate": sum(tiers.values()),
+        "measured score": int(tables["tiers"].filter(tier="measured")["n_cells"].sum()),
+        "estimate": sum(_estimates_by_tier(tables).values()),
         "per-item result": int(tables["runs"]["n_scored"].sum()),
         "vote": int(tables["vote_summary"]["n_votes"].sum()),
     }
@@ -59,68 +58,71 @@ def _troubles(tables: Tables) -> Iterator[Finding]:
 
 
 def _leaders(tables: Tables) -> Iterator[Finding]:
-    ranked = tables["overall_abilities"].drop_nulls("rank").sort("rank", "model")
-    if ranked.height > 1:
-        yield _first_place("Overall", ranked, "measured scores alone", "#leaderboards")
+    if tables["about"]["opens_with_overall"].item():
+        ranked = tables["overall_abilities"].drop_nulls("rank").sort("rank", "model")
+        yield _first_place("Overall", "leads", ranked, "measured scores alone", "#leaderboards")
         return
-    # With too few benchmarks for an overall ranking, each one's leader is the news.
     for benchmark in tables["pairs"]["benchmark"].unique(maintain_order=True).head(_MAX_LEADERS):
         yield _paired_leader(benchmark, tables["pairs"].filter(benchmark=benchmark), tables["runs"])
 
 
-def _first_place(topic: str, ranked: pl.DataFrame, basis: str, link: str) -> Finding:
+def _first_place(topic: str, verb: str, ranked: pl.DataFrame, basis: str, link: str) -> Finding:
     leader, rivals = ranked["model"][0], ranked[1:].filter(rank_lo=1)["model"].to_list()
+    leads = f"{leader} {verb}"
     start = f"It ranks first of {counted(ranked.height, 'model')} on {basis}"
     if not rivals:
-        return Finding(topic, f"{leader} leads.", f"{start}. No other model's 90% rank range reaches first.", link)
+        return Finding(topic, f"{leads}.", f"{start}. No other model's 90% rank range reaches first.", link)
     detail = f"{start}. Within their 90% rank ranges, {_listed(rivals)} could be first instead."
-    return Finding(topic, f"{leader} leads, but not clearly.", detail, link)
+    return Finding(topic, f"{leads}, but not clearly.", detail, link)
 
 
 def _paired_leader(benchmark: str, pairs: pl.DataFrame, runs: pl.DataFrame) -> Finding:
     leader = pairs["run_a"][0]
     score = runs.filter(benchmark=benchmark, run=leader)["score"][0]
     own = pairs.filter((pl.col("run_a") == leader) | (pl.col("run_b") == leader))
-    beaten = (pl.col("run_a") == leader) & (pl.col("verdict") == "a")
-    level = own.filter(~beaten)
-    detail = (
-        f"It scores {score:.1f}%. Item by item, it beats {own.height - level.height} of the next "
-        f"{counted(own.height, 'run')}."
-    )
+    level = own.filter((pl.col("run_a") != leader) | (pl.col("verdict") != "a"))
+    beaten = f"{own.height - level.height} of the next {counted(own.height, 'run')}"
+    detail = f"It scores {score:.1f}% on {benchmark}. Compared item by item, it beats {beaten}."
     if level.is_empty():
-        return Finding(benchmark, f"{leader} is clearly the best.", detail, _page_of(benchmark))
+        return Finding("Leader", f"{leader} is clearly the best.", detail, _page_of(benchmark))
     rivals = [b if a == leader else a for a, b in level.select("run_a", "run_b").iter_rows()]
-    if needed := level["items_needed"][0]:
-        detail += (
-            f" Settling the gap to {rivals[0]} would take about {needed:,} items; there are {level['n_items'][0]:,}."
-        )
-    return Finding(
-        benchmark, f"{leader} leads, but cannot be told from {_listed(rivals)}.", detail, _page_of(benchmark)
-    )
+    needed, shared = level.select("items_needed", "n_items").row(0)
+    if needed:
+        detail += f" Settling the gap to {rivals[0]} would take about {needed:,} items; there are {shared:,}."
+    return Finding("Leader", f"{leader} leads, but cannot be told from {_listed(rivals)}.", detail, _page_of(benchmark))
 
 
 def _estimates(tables: Tables) -> Iterator[Finding]:
-    tiers = dict(tables["tiers"].iter_rows())
-    tiers.pop("measured", 0)
+    tiers = _estimates_by_tier(tables)
     if not (total := sum(tiers.values())):
         return
-    trials = tables["holdout"].filter(protocol="random", tier="published_mix").drop_nulls("median_error")
-    ours = trials.filter(method="default")
-    mix = f"{tiers.get('high', 0) / total:.0%} of them are in the high tier and {tiers.get('low', 0) / total:.0%} in the low."
-    if ours.is_empty():
-        detail = f"Too few scores were measured to test them on hidden ones. {mix}"
-        yield Finding(
-            "Estimates", f"{counted(total, 'missing score')} got an untested estimate.", detail, "#matrix", True
-        )
+    high, low = (tiers.get(tier, 0) / total for tier in ("high", "low"))
+    mix = f"Of {counted(total, 'estimate')}, {high:.0%} are in the high tier and {low:.0%} in the low."
+    published = tables["about"]["method"].item()
+    trials = tables["holdout"].drop_nulls("median_error")
+    # Weighting the tiers as they are published needs hidden scores in each of them.
+    tier = "published_mix" if trials.filter(protocol="random", tier="published_mix").height else "all"
+    random = trials.filter(protocol="random", tier=tier)
+    if random.filter(method=published).is_empty():
+        yield Finding("Estimates", "The estimates were not tested on randomly hidden scores.", mix, "#accuracy", True)
         return
-    trial = ours.row(0, named=True)
-    detail = f"That is the median error on {counted(trial['n_cells'], 'hidden score')}, weighted like the {total:,} estimates here"
-    for error in trials.filter(method="column_mean")["median_error"]:
-        detail += f"; a benchmark's mean is off by {error:.1f}"
-    detail += f". The 90% intervals held {trial['coverage']:.0%} of the time. {mix}"
-    for live in tables["live_accuracy"].filter(tier="all").iter_rows(named=True):
-        detail += f" Of {counted(live['n_cells'], 'past estimate')} since measured, {live['coverage']:.0%} held."
-    yield Finding("Estimates", f"A typical estimate is off by {trial['median_error']:.1f} points.", detail, "#accuracy")
+    trial = random.filter(method=published).row(0, named=True)
+    weighted = ", weighted to the tiers published here" if tier == "published_mix" else ""
+    detail = [f"That is the median error on {counted(trial['n_cells'], 'hidden score')}{weighted}."]
+    for error in random.filter(method="column_mean")["median_error"]:
+        detail.append(f"Guessing the benchmark's mean is off by {error:.1f}.")
+    for error in trials.filter(protocol="keep_1", method=published, tier="all")["median_error"]:
+        detail.append(f"From a single measured score, expect {error:.1f}.")
+    if trial["coverage"] is not None:
+        detail.append(f"The 90% intervals held {trial['coverage']:.0%} of the time.")
+    for count, coverage in tables["live_accuracy"].filter(tier="all").select("n_cells", "coverage").iter_rows():
+        detail.append(f"For {counted(count, 'past estimate')} since measured, they held {coverage:.0%} of the time.")
+    headline = f"A typical estimate is off by {trial['median_error']:.1f} points."
+    yield Finding("Estimates", headline, " ".join([*detail, mix]), "#accuracy")
+
+
+def _estimates_by_tier(tables: Tables) -> dict[str, int]:
+    return dict(tables["tiers"].filter(pl.col("tier") != "measured").iter_rows())
 
 
 def _harnesses(tables: Tables) -> Iterator[Finding]:
@@ -150,21 +152,17 @@ def _items(tables: Tables) -> Iterator[Finding]:
     if not (flagged := int(cards["n_flagged"].sum())):
         return
     worst = cards.sort("n_flagged", maintain_order=True).row(-1, named=True)
-    detail = (
-        f"{worst['benchmark']} has {worst['n_flagged']:,} of them"
-        if cards.height > 1
-        else "They are leads, not verdicts"
-    )
+    detail = [f"{worst['benchmark']} has {worst['n_flagged']:,} of them."] if cards.height > 1 else []
     if worst["n_reversed"]:
-        detail += f", and on {worst['n_reversed']:,} stronger models do worse"
-    detail += "."
-    if worst["unflagged_leader"]:
-        same = worst["unflagged_leader"] == worst["leader"]
-        detail += f" Without them {'the leader stays' if same else worst['unflagged_leader'] + ' would lead'}."
+        detail.append(f"On {counted(worst['n_reversed'], 'item')} stronger models do worse.")
+    if leader := worst["unflagged_leader"]:
+        outcome = "its leader stays" if leader == worst["leader"] else f"{leader} would lead it"
+        detail.append(f"Without the flagged items {outcome}.")
     if worst["item_trust"] != "trusted":
-        detail += " There are too few models to be sure about single items."
-    headline = f"{flagged:,} of {counted(int(cards['n_items'].sum()), 'item')} {'is' if flagged == 1 else 'are'} flagged for review."
-    yield Finding("Items", headline, detail, _page_of(worst["benchmark"]))
+        detail.append("Its data is too thin to be sure about a single item.")
+    items = counted(int(cards["n_items"].sum()), "item")
+    headline = f"{flagged:,} of {items} {'is' if flagged == 1 else 'are'} flagged for review."
+    yield Finding("Items", headline, " ".join(detail), _page_of(worst["benchmark"]))
 
 
 def _leaks(tables: Tables) -> Iterator[Finding]:
@@ -188,7 +186,7 @@ def _compression(tables: Tables) -> Iterator[Finding]:
             f"Random items {against}{', which is not clearly worse' if best['random_as_good'] else ''}."
         )
         headline = f"{best['items_for_mae']:,} of {best['n_items_total']:,} items can stand in for {best['benchmark']}."
-        yield Finding("Cheaper runs", headline, detail, _page_of(best["benchmark"]))
+        yield Finding("Subsets", headline, detail, _page_of(best["benchmark"]))
 
 
 def _votes(tables: Tables) -> Iterator[Finding]:
@@ -196,7 +194,8 @@ def _votes(tables: Tables) -> Iterator[Finding]:
         name = arena["benchmark"]
         ranked = tables["ratings"].filter(benchmark=name).drop_nulls("rank").sort("rank", "model")
         if ranked.height > 1:
-            yield _first_place("Votes", ranked, f"{counted(arena['n_votes'], 'vote')} in {name}", _page_of(name))
+            basis = f"{counted(arena['n_votes'], 'vote')} in {name}"
+            yield _first_place("Votes", "is the voters' favourite", ranked, basis, _page_of(name))
 
 
 def _changes(tables: Tables) -> Iterator[Finding]:

@@ -9,7 +9,7 @@ const PROTOCOLS = [
   ["newest", "All but 3 scores of the newest models"],
 ];
 const METHODS = [
-  ["default", "Benchmetry", "accent", ""],
+  ["default", "Default blend", "accent", ""],
   ["strict", "Strict mode", "accent", "/"],
   ["rank2", "Rank-2 completion", "soft", ""],
   ["column_mean", "Benchmark mean", "soft", "x"],
@@ -35,7 +35,7 @@ function trialResults(trials) {
   const rows = byTier(sortedBy(trials, (row) => [...names.keys()].indexOf(row.method)));
   const fields = [
     { title: "Tier", cell: (row) => (row.method === "default" ? h("b", TIER_NAMES[row.tier]) : "") },
-    { title: "Method", cell: (row) => h(row.method === "default" ? "b" : "span", names.get(row.method)) },
+    { title: "Method", cell: (row) => h(row.method === summary.about[0].method ? "b" : "span", names.get(row.method)) },
     ...[
       ["Hidden", "n_cells", whole, true],
       ["Filled", "share_filled", percent, false],
@@ -49,7 +49,7 @@ function trialResults(trials) {
   return [
     columns(promiseChart(trials, 320), errorChart(trials)),
     dataTable(rows, fields),
-    note("“As published” weights the tiers by their shares among this version's estimates. Strict mode uses one curve or mapping within a capability and leaves the rest empty, so its errors cover only the cells that it filled."),
+    note("The method in bold made this version's estimates. “As published” weights the tiers by their shares among this version's estimates. Strict mode uses one curve or mapping within a capability and leaves the rest empty, so its errors cover only the cells that it filled."),
   ];
 }
 
@@ -66,7 +66,7 @@ function promiseChart(trials, height) {
     ...TIERS.map((tier) => [tier, "coverage", `${TIER_NAMES[tier]}: in interval`]),
   ];
   const rows = promises.flatMap(([tier, key, label]) => {
-    const trial = one(trials, { method: "default", tier });
+    const trial = one(trials, { method: summary.about[0].method, tier });
     return trial?.[key] == null ? [] : { label, share: trial[key], count: trial.n_cells, ...wilson(trial[key], trial.n_cells) };
   });
   if (rows.length === 0) return null;

@@ -50,14 +50,13 @@ async function benchmarkView(benchmark) {
 
 function reportCard({ own, card }) {
   const parts = sortedBy(own("audit_findings"), (part) => ["lead", "info", "no data"].indexOf(part.status));
-  const entry = (part) => h("div", h("dt", part.part), h("dd", part.status === "lead" && [badge("worth a look", "caution"), " "], part.finding));
-  const main = parts.filter((part) => part.status === "lead" || part.part === "trust");
-  const rest = parts.filter((part) => !main.includes(part));
+  const entry = (part) => h("div", h("dt", part.part), h("dd", part.finding));
+  const leads = where(parts, { status: "lead" });
+  const rest = parts.filter((part) => part.status !== "lead");
   const numbers = [
     ["Runs", card.n_runs, whole],
     ["Items", card.n_items, whole],
     ["Reliability", card.reliability, twoPlaces],
-    ["Level with the leader", card.n_tied_with_leader, whole],
     ["Flagged items", card.n_flagged, whole],
     ["Votes", card.n_votes, whole],
     ["Voters", card.n_voters, whole],
@@ -66,8 +65,8 @@ function reportCard({ own, card }) {
     "Report card",
     null,
     figures(numbers.filter(([, value]) => value !== null).map(([label, value, format]) => [label, format(value)])),
-    h("dl.card", main.map(entry)),
-    rest.length > 0 && h("details", h("summary", `The other ${counted(rest.length, "part")} of the card`), h("dl.card", rest.map(entry))),
+    leads.length > 0 && [h("h3", "Worth a look"), h("dl.card", leads.map(entry))],
+    rest.length > 0 && h("details", { open: leads.length === 0 }, h("summary", `The rest of the card (${counted(rest.length, "part")})`), h("dl.card", rest.map(entry))),
   );
 }
 

@@ -12,7 +12,7 @@ async function openCell(model, benchmark) {
     const leftOut = leftOutNote(where(matrix.left_out, { model }));
     openDetail(title, leftOut || h("p", reason ? `There is no estimate, because ${reason}.` : "It is neither measured nor estimated."));
   } else if (isEstimate(cell)) {
-    openDetail(title, estimateDetail(cell, where(matrix.cells, { model, tier: "measured" }), provenance));
+    openDetail(title, estimateDetail(cell, matrix.cells, provenance));
   } else {
     openDetail(title, measuredDetail(cell, provenance));
   }
@@ -37,8 +37,9 @@ function measuredDetail({ model, benchmark, score, unit }, provenance) {
   ];
 }
 
-function estimateDetail(cell, measured, provenance) {
+function estimateDetail(cell, cells, provenance) {
   const { model, benchmark, unit, tier } = cell;
+  const measured = where(cells, { model, tier: "measured" });
   const write = (value) => scoreText(value, unit);
   const parts = sortedBy(where(provenance.parts, { model, benchmark }), (part) => part.weight, true);
   const sources = pluck(parts, "source_benchmark");
@@ -58,7 +59,8 @@ function estimateDetail(cell, measured, provenance) {
   ];
   const promise = one(summary.promises, { tier });
   const pointSize = unit === "percent" ? "" : " On this scale a point is a twentieth of the scores' standard deviation.";
-  const curves = rows.filter((row) => row.y).map((row) => curveChart(cell, row, where(provenance.points, row.pair)));
+  const plot = (row) => (row.y ? curveChart(cell, row, where(provenance.points, row.pair)) : mappingChart(cell, row, sources, cells));
+  const curves = rows.filter((row) => row.own).map(plot);
   return [
     figures([["Estimated, not measured", h("i", `~${write(cell.score)}`)], ["90% interval", between(cell.lo, cell.hi, write)], ["Tier", tier]]),
     h("p", promise ? `This tier promises to be within ${promise.points} points nine times in ten.${pointSize}` : "This tier promises only the interval.", ` The estimate rests on ${counted(measured.length, "measured score")}, and is the weighted mean of these parts.`),
@@ -69,18 +71,33 @@ function estimateDetail(cell, measured, provenance) {
   ];
 }
 
+function trainingCloud(points, name, marker) {
+  return dots(points, "source", "target", name, marker, hover(points, (row) => [row.model, `${scoreText(row.source)} → ${scoreText(row.target)}`]));
+}
+
+function ownMark(cell, x, y) {
+  const rows = [{ x, y }];
+  return dots(rows, "x", "y", "This model", { color: "warm", symbol: "diamond", size: 12 }, hover(rows, () => [cell.model, `predicts ${scoreText(y, cell.unit)}`]));
+}
+
+/** A mapping has two inputs and so no curve. This is one input's view of the models that were measured on all three. */
+function mappingChart(cell, part, sources, cells) {
+  const scoresOn = (benchmark) => new Map(where(cells, { benchmark, tier: "measured" }).map((row) => [row.model, row.score]));
+  const inputs = new Map(sources.map((source) => [source, scoresOn(source)]));
+  const points = [...scoresOn(cell.benchmark)]
+    .filter(([model]) => [...inputs.values()].every((scores) => scores.has(model)))
+    .map(([model, target]) => ({ model, target, source: inputs.get(part.source_benchmark).get(model) }));
+  const traces = [trainingCloud(points, "Measured on all three", { color: "soft", size: 6 }), ownMark(cell, part.own.score, cell.score)];
+  return chart(`One input: ${part.source_benchmark}`, traces, { xaxis: axis(part.source_benchmark), yaxis: axis(cell.benchmark) }, 260);
+}
+
 function curveChart(cell, curve, points) {
   const x = curve.y.map((_, i) => curve.x_from + (i * (curve.x_to - curve.x_from)) / (curve.y.length - 1));
-  const cloud = (used, name, marker) => {
-    const rows = where(points, { used });
-    return dots(rows, "source", "target", name, marker, hover(rows, (row) => [row.model, `${scoreText(row.source)} → ${scoreText(row.target)}`]));
-  };
-  const own = [{ x: curve.own.score, y: curve.prediction }];
   const traces = [
-    cloud(true, "Training models", { color: "soft", size: 6 }),
-    cloud(false, "Left out", { color: "muted", symbol: "x-thin-open" }),
+    trainingCloud(where(points, { used: true }), "Training models", { color: "soft", size: 6 }),
+    trainingCloud(where(points, { used: false }), "Left out", { color: "muted", symbol: "x-thin-open" }),
     line(x, curve.y, "Curve", "accent", "solid", { showlegend: false }),
-    dots(own, "x", "y", "This model", { color: "warm", symbol: "diamond", size: 12 }, hover(own, () => [cell.model, `predicts ${scoreText(curve.prediction, cell.unit)}`])),
+    ownMark(cell, curve.own.score, curve.prediction),
   ];
   const beyond = curve.own.score < curve.source_min || curve.own.score > curve.source_max;
   const title = `From ${curve.source_benchmark}: ${curve.family.replaceAll("_", " ")}, R² ${twoPlaces(curve.r2)}${beyond ? ", extrapolated" : ""}`;

@@ -4,7 +4,7 @@ const colour = (name) => getComputedStyle(document.documentElement).getPropertyV
 /** Plotly reads HTML in its labels, so every string from the data goes through this. */
 const plain = (text) => String(text).replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 const hover = (rows, describe) => ({ hoverinfo: "text", hovertext: rows.map((row) => describe(row).map(plain).join("<br>")) });
-const axis = (title, more = {}) => ({ title: { text: plain(title), standoff: 8 }, ...more });
+const axis = (title, more = {}) => ({ title: { text: plain(title), standoff: 8, font: { size: 12 } }, ...more });
 const errorBars = (rows, value, lo, hi, tint) => ({
   array: rows.map((row) => row[hi] - row[value]),
   arrayminus: rows.map((row) => row[value] - row[lo]),
@@ -44,7 +44,7 @@ function drawChart(canvas) {
   }
   if (canvas.clientWidth === 0) return;
   const { traces, layout, height } = figureOf.get(canvas);
-  const grid = { gridcolor: colour("rule"), zeroline: false, automargin: true, fixedrange: true };
+  const grid = { gridcolor: colour("rule"), zeroline: false, automargin: true, ticklabelstandoff: 5, fixedrange: true };
   const styled = {
     width: canvas.clientWidth,
     height,

@@ -13,10 +13,10 @@ function dimensionSection(fit, benchmark) {
     { title: "Share", key: "share", format: percent },
     { title: "On refits", key: "stable", cell: (row) => (row.stable ? badge("stable", "trusted") : badge("unstable", "caution")) },
   ];
-  const count = found.length === 1 ? "One dimension is" : `${found.length} dimensions are`;
+  const tried = where(summary.dimension_fits, { fit }).length;
   return section(
     title,
-    `${count} enough to predict held-out results, across ${counted(chosen.n_benchmarks, "benchmark")}. ${chosen.caution ?? ""}`,
+    `Held-out results support ${counted(found.length, "dimension")}, of up to ${tried} tried. The fit covers ${counted(chosen.n_benchmarks, "benchmark")}. ${chosen.caution ?? ""}`,
     dataTable(found, fields),
     flags.map((flag) => h("p.caution", benchmarkLink(flag.benchmark), `: ${flag.reason}`)),
     found.length > 1 && loadingTable(where(summary.benchmark_loadings, { fit }), found),
@@ -33,7 +33,7 @@ function loadingTable(loadings, dimensions) {
   const range = extent([0, ...pluck(loadings, "discrimination")]);
   const fields = dimensions.flatMap(({ dimension }) => [
     { title: `Dim. ${dimension}`, key: dimension, format: twoPlaces },
-    { ...intervalField("", rows, [dimension], { zero: true, range }), minor: true },
+    { ...intervalField("", [dimension], { zero: true, range }), minor: true },
   ]);
   const table = dataTable(rows, [{ title: "Benchmark or subset", key: "name", kind: "subject" }, ...fields], { search: ["name"], pageSize: 13 });
   return [h("h3", "Discrimination on each dimension"), table];

@@ -6,14 +6,14 @@ async function glanceView() {
   const banks = await load("banks");
   const ranked = sortedBy(summary.overall_abilities.filter((row) => row.rank), (row) => row.rank);
   const trials = where(summary.holdout, { protocol: "random" });
-  return [ranked.length > 1 ? overallGlance(ranked) : await benchmarkGlance(banks), trials.length > 0 && promiseChart(trials, 230)];
+  return [summary.about[0].opens_with_overall ? overallGlance(ranked) : await benchmarkGlance(banks), trials.length > 0 && promiseChart(trials, 230)];
 }
 
 function overallGlance(ranked) {
   const rows = ranked.slice(0, GLANCE_ROWS);
   const fields = [
     { title: "Model", kind: "subject", cell: MODEL_FIELD.cell },
-    intervalField("Ability, 90% interval", rows, ["ability", "lo", "hi"]),
+    intervalField("Ability, 90% interval", ["ability", "lo", "hi"]),
     { title: "Ranks", kind: "number", cell: (row) => rankRange(row.rank_lo, row.rank_hi) },
   ];
   return h("figure", h("figcaption", `The first ${rows.length} of ${counted(ranked.length, "ranked model")}`), dataTable(rows, fields));

@@ -4,7 +4,7 @@ const POOL_NAMES = { agentic: "Both with tools", "tool-free": "Neither with tool
 
 function harnessesView() {
   const title = heading("Harness disagreement", "The same models on the same benchmark, run in two ways. Only measured scores count.");
-  const pairs = sortedBy(summary.harness_disagreement, (pair) => (pair.unit === "percent" ? Math.abs(pair.mean_delta) : null), true);
+  const pairs = sortedBy(summary.harness_disagreement, (pair) => (inPercent(pair) ? Math.abs(pair.mean_delta) : null), true);
   if (pairs.length === 0) return [title, absent("No model was measured under two named harnesses on one benchmark.", ["compare_harnesses"])];
   const groups = [["Pairs with enough shared models", where(pairs, { small_overlap: false })], ["Pairs with too few to rely on", where(pairs, { small_overlap: true })]];
   const options = groups.flatMap(([name, rows], i) => (rows.length > 0 ? [[i, `${name} (${whole(rows.length)})`]] : []));
@@ -20,7 +20,7 @@ function poolTable() {
   return dataTable(summary.harness_pools, [
     { title: "Kind of pair", cell: (row) => POOL_NAMES[row.pool] },
     rangedField("Mean move", size, fixed),
-    intervalField("Points, 90% interval", summary.harness_pools, size, { zero: true }),
+    intervalField("Points, 90% interval", size, { zero: true }),
     { title: "Pairs", key: "n_pairs", format: whole },
     { title: "Order flips", key: "flip_share", format: percent, minor: true, hint: "The share of pairs of models that change order" },
     { title: "Due to noise", key: "noise_share", format: percent, minor: true, hint: "The share of the move that sampling noise alone would give" },
@@ -29,13 +29,12 @@ function poolTable() {
 
 function harnessTable(pairs) {
   const gap = ["mean_delta", "mean_delta_lo", "mean_delta_hi"];
-  const scale = intervalField("Points, 90% interval", where(pairs, { unit: "percent" }), gap, { zero: true });
   const name = (pair) => [action(`${pair.harness_a} − ${pair.harness_b}`, () => openHarnessPair(pair)), h("small", pair.benchmark, pair.small_overlap && " · too few models to rely on")];
   const fields = [
     { title: "Harnesses", key: "benchmark", kind: "subject", cell: name },
     { title: "Models", key: "n_models", format: whole, minor: true },
     rangedField("Gap", gap, signed),
-    { ...scale, cell: (pair) => (pair.unit === "percent" ? scale.cell(pair) : h("small", "on its own scale")) },
+    intervalField("Points, 90% interval", gap, { zero: true, applies: inPercent }),
     { title: "Rank agreement", key: "kendall_tau", format: twoPlaces, minor: true, hint: "Kendall's tau" },
     { title: "Adjusted p", key: "sign_q", format: probability, ascending: true, minor: true, hint: "Sign test, adjusted for the number of pairs" },
   ];

@@ -13,11 +13,11 @@ function itemSection(bank) {
     { title: "Why", key: "reasons", cell: (item) => [item.reasons, item.verdict && [" ", badge(`your verdict: ${item.verdict}`, "neutral")]] },
     { title: "Passed", key: "pass_rate", format: percent },
   ];
-  const curves = flagged.filter((item) => item.discrimination !== null).slice(0, FIRST_CURVES).map((item) => itemChart(bank, item, 230));
+  const curves = flagged.filter((item) => item.discrimination !== null).slice(0, FIRST_CURVES).map((item) => itemChart(bank, item, 250));
   const nothing = card?.n_flagged === 0 ? "No item is flagged." : "The items could not be audited.";
   return section(
     "Flagged items",
-    flagged.length > 0 && "In the order to read them. A flag is a lead, not a verdict. Choose an item to see its curve.",
+    flagged.length > 0 && "In the order to read them. A flag is a lead, not a verdict. Choose an item to see its curve, beside a typical item's and the pass rates of runs grouped by ability (90% intervals).",
     fit && verdictLine("Item claims", fit.item_verdict, fit.item_reason),
     curves.length > 0 && h("div.columns.narrow", curves),
     flagged.length > 0 ? dataTable(flagged, fields, { search: ["item", "reasons"], pageSize: 10 }) : absent(nothing, ["audit_responses"], benchmark),
@@ -40,13 +40,16 @@ function openItem(bank, item) {
   openDetail(item.item, figures(facts.filter(Boolean)), item.reasons && h("p", `Flagged as: ${item.reasons}.`), curve);
 }
 
-function itemChart({ own, runs }, item, height) {
+function itemChart({ own, runs, card }, item, height) {
   const [lowest, highest] = extent(pluck(runs, "ability"));
   const x = Array.from({ length: 41 }, (_, i) => lowest + (i * (highest - lowest)) / 40);
-  const y = x.map((ability) => item.guessing + (1 - item.guessing) / (1 + Math.exp(-item.discrimination * ability - item.intercept)));
+  const curve = (slope, intercept) => x.map((ability) => item.guessing + (1 - item.guessing) / (1 + Math.exp(-slope * ability - intercept)));
   const bands = where(own("item_bands"), { item: item.item }).map((band) => ({ ...band, ...wilson(band.pass_rate, band.n_runs) }));
   const more = { error_y: errorBars(bands, "pass_rate", "lo", "hi", "soft"), ...hover(bands, (band) => [`${percent(band.pass_rate)} of ${counted(band.n_runs, "run")}`]) };
-  const traces = [line(x, y, "Fitted", "warm"), dots(bands, "ability", "pass_rate", "Observed, 90%", { color: "ink" }, more)];
+  const traces = [line(x, curve(item.discrimination, item.intercept), "Fitted", "warm"), dots(bands, "ability", "pass_rate", "Observed", { color: "ink" }, more)];
+  if (card?.difficulty_p50 != null) {
+    traces.unshift(line(x, curve(card.discrimination_p50, -card.discrimination_p50 * card.difficulty_p50), "Typical", "soft", "dot"));
+  }
   return chart(item.item, traces, { xaxis: axis("Ability"), yaxis: axis("Passed", { tickformat: ".0%", range: [-0.04, 1.04] }) }, height);
 }
 

@@ -10,14 +10,14 @@ async function leaderboardsView() {
   const banks = await load("banks");
   const boards = [];
   if (summary.overall_abilities.length > 0) boards.push(["Overall", () => abilityBoards(summary.overall_abilities)]);
-  for (const capability of distinct(summary.capability_abilities, "capability")) {
-    boards.push([`Capability: ${capability}`, () => abilityBoards(where(summary.capability_abilities, { capability }))]);
-  }
   for (const benchmark of distinct(banks.runs, "benchmark")) {
     boards.push([`Items: ${benchmark}`, () => runBoard(where(banks.runs, { benchmark }), one(banks.irt_fits, { benchmark }))]);
   }
   for (const benchmark of distinct(summary.ratings, "benchmark")) boards.push([`Votes: ${benchmark}`, () => ratingBoard(benchmark)]);
-  if (!summary.overall_abilities.some((row) => row.rank) && boards.length > 1 && boards[0][0] === "Overall") boards.push(boards.shift());
+  for (const capability of distinct(summary.capability_abilities, "capability")) {
+    boards.push([`Capability: ${capability}`, () => abilityBoards(where(summary.capability_abilities, { capability }))]);
+  }
+  if (summary.overall_abilities.length > 0 && !summary.about[0].opens_with_overall) boards.push(boards.shift());
   return [
     heading("Leaderboards", "Where two rank ranges overlap, the data may not settle the order. Each ", h("a", { href: "#benchmarks" }, "benchmark"), " also has a board of its own."),
     boards.length > 0 && switcher("Board", boards.map(([title], i) => [i, title]), (i) => boards[i][1]()),
@@ -41,7 +41,7 @@ function abilityBoard(abilities, fit) {
     ...RANK_FIELDS,
     { ...MODEL_FIELD, cell: (row) => withCaution(modelLink(row.model), row.caution) },
     rangedField("Ability", ["ability", "lo", "hi"], twoPlaces),
-    intervalField("90% interval", rows, ["ability", "lo", "hi"], { hollow: (row) => prefix && row.n_estimated > 0 }),
+    intervalField("90% interval", ["ability", "lo", "hi"], { hollow: (row) => prefix && row.n_estimated > 0 }),
     { title: "Measured", key: "n_measured", format: whole, minor: true },
     ...(prefix ? [{ title: "Estimated", key: "n_estimated", format: whole, minor: true }] : []),
   ];
@@ -60,7 +60,7 @@ function runBoard(runs, fit) {
     ...RANK_FIELDS,
     { title: "Run", key: "run", kind: "subject", cell: (run) => withCaution(h("span.name", run.run), remark(run)) },
     rangedField("Ability", ["ability", "ability_lo", "ability_hi"], twoPlaces),
-    intervalField("90% interval", runs, ["ability", "ability_lo", "ability_hi"]),
+    intervalField("90% interval", ["ability", "ability_lo", "ability_hi"]),
     { title: "Score", key: "score", format: fixed, minor: true },
     { title: "Items", key: "n_scored", format: whole, minor: true },
   ];
@@ -75,7 +75,7 @@ function accuracyBoard(runs, pageSize) {
   const fields = [
     { title: "Run", key: "run", kind: "subject", cell: (run) => withCaution(h("span.name", run.run), !run.in_fit && run.reason) },
     rangedField("Score", ["score", "lo", "hi"], fixed),
-    intervalField("90% interval", rows, ["score", "lo", "hi"]),
+    intervalField("90% interval", ["score", "lo", "hi"]),
   ];
   return dataTable(rows, fields, { pageSize });
 }
@@ -86,7 +86,7 @@ function ratingBoard(benchmark) {
     ...RANK_FIELDS,
     { ...MODEL_FIELD, cell: (row) => withCaution(modelLink(row.model), row.caveat) },
     rangedField("Rating", ["rating", "lo", "hi"], (value) => fixed(value, 0)),
-    intervalField("90% interval", rows, ["rating", "lo", "hi"]),
+    intervalField("90% interval", ["rating", "lo", "hi"]),
     { title: "Won, tied, lost", key: "wins", format: whole, minor: true, cell: (row) => [row.wins, row.ties, row.losses].map(whole).join(" · ") },
   ];
   return [dataTable(rows, fields, { search: ["model"] }), note("Bradley-Terry ratings on the Elo scale: the mean is 1000, and 400 points are odds of 10 to 1.")];
@@ -94,7 +94,7 @@ function ratingBoard(benchmark) {
 
 function scoreBoard(cells, benchmark, options) {
   const rows = sortedBy(cells, (cell) => cell.score, benchmark.higher_is_better !== false);
-  return dataTable(rows, [MODEL_FIELD, SCORE_FIELD, intervalField("", rows, ["score", "lo", "hi"], { hollow: isEstimate })], options);
+  return dataTable(rows, [MODEL_FIELD, SCORE_FIELD, intervalField("", ["score", "lo", "hi"], { hollow: isEstimate })], options);
 }
 
 const verdictLine = (subject, verdict, reason) => h("p.verdict", badge(`${subject}: ${verdict}`, verdict), " ", reason);

@@ -3,13 +3,14 @@
 const TIERS = ["high", "medium", "low"];
 const SHOWN_TIERS = [["low", "Every estimate"], ["medium", "High and medium tiers"], ["high", "High tier"], ["measured", "Measured only"]];
 const isEstimate = (cell) => cell.tier !== "measured";
+const inPercent = (row) => row.unit === "percent";
 const isShown = (cell, lowest) => TIERS.indexOf(cell.tier) <= TIERS.indexOf(lowest);
 const SCORE_FIELD = { title: "Score", key: "score", format: fixed, kind: "score", cell: (cell) => cellButton(cell) };
 
 /** An estimate is italic, starts with ~ and carries its interval: none of that needs colour. */
 function cellFace(cell) {
   if (!isEstimate(cell)) return [scoreText(cell.score, cell.unit)];
-  const end = (value) => (cell.hi - cell.lo >= 4 ? fixed(value, 0) : scoreText(value, cell.unit));
+  const end = (value) => (cell.hi - cell.lo >= 2 ? fixed(value, 0) : scoreText(value, cell.unit));
   return [`~${scoreText(cell.score, cell.unit)}`, h("small", `${end(cell.lo)}${cell.lo < 0 ? " to " : "–"}${end(cell.hi)}`)];
 }
 
@@ -91,12 +92,11 @@ async function modelView(model) {
   const capabilities = new Map(summary.benchmarks.map((row) => [row.benchmark, row.capability]));
   const own = where(cells, { model }).map((cell) => ({ ...cell, capability: capabilities.get(cell.benchmark) }));
   const rows = sortedBy(own, (cell) => TIERS.indexOf(cell.tier));
-  const scale = intervalField("0 to 100%", rows, ["score", "lo", "hi"], { hollow: isEstimate, range: [0, 100] });
   const fields = [
     BENCHMARK_FIELD,
     { title: "Capability", key: "capability", minor: true },
     SCORE_FIELD,
-    { ...scale, cell: (cell) => cell.unit === "percent" && scale.cell(cell) },
+    intervalField("Percent", ["score", "lo", "hi"], { hollow: isEstimate, range: [0, 100], applies: inPercent }),
     { title: "Tier", key: "tier", minor: true },
   ];
   const overall = one(summary.overall_abilities, { model });

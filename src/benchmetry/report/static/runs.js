@@ -11,7 +11,7 @@ function pairSection({ benchmark, own, runs }) {
   const compared = new Set(pairs.flatMap((pair) => [pair.run_a, pair.run_b])).size;
   return section(
     "Who beats whom",
-    "Each pair on the items that both answered. The verdict allows for the number of pairs and the interval (95% by default) does not, so an interval can exclude zero without a verdict.",
+    "Each pair on the items that both answered. The verdict allows for the number of pairs and the interval (95% by default) does not, so an interval can exclude zero without a verdict. The report card uses Holm's correction, which is stricter than the default here.",
     dataTable(pairs, pairFields(pairs), { search: ["run_a", "run_b"], pageSize: compared <= 6 ? 15 : 10 }),
     compared < runs.length && note(`These are the best ${compared} of ${counted(runs.length, "run")}. “benchmetry compare” decides any other pair.`),
   );
@@ -24,7 +24,7 @@ function pairFields(pairs) {
   return [
     { title: "Pair", key: "run_a", kind: "subject", cell: names },
     rangedField("Lead", gap, signed),
-    intervalField("Points", pairs, gap, { zero: true }),
+    intervalField("Points", gap, { zero: true }),
     { title: "Verdict", key: "verdict", cell: verdict },
   ];
 }
@@ -40,7 +40,7 @@ function informationSection({ benchmark, own, runs, fit }) {
   const readings = hover(curve, (row) => [`Ability ${twoPlaces(row.ability)}`, `standard error ${twoPlaces(row.standard_error)}`, `expected score ${fixed(row.expected_score)}%`]);
   const information = [
     line(pluck(curve, "ability"), pluck(curve, "information"), "Information", "accent", "solid", readings),
-    dots(rug, "x", "y", "Runs", { color: "warm", symbol: "line-ns-open", size: 14, opacity: 0.6 }, { hoverinfo: "skip" }),
+    dots(rug, "x", "y", "Runs", { color: "warm", symbol: "line-ns-open", size: 9, opacity: 0.6 }, { hoverinfo: "skip" }),
   ];
   const bars = { type: "histogram", x: abilities, name: "Runs", xbins: { size: ABILITY_BIN }, marker: { color: colour("soft") }, hoverinfo: "x+y" };
   return section(

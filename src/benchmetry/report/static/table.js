@@ -15,15 +15,17 @@ function dataTable(rows, fields, { search, pageSize = 20 } = {}) {
     const active = state.field === field;
     const descending = active ? !state.descending : Boolean(field.format) && !field.ascending;
     const label = field.key ? sortButton(field.title, () => update({ field, descending })) : field.title;
-    return h(`th${classes(field)}`, { scope: "col", title: field.hint, "aria-sort": sortState(active, state) }, label);
+    return h(`th${classes(field)}`, { scope: "col", title: field.hint, "aria-sort": sortState(active, state) }, label, field.scale?.());
   }
 
   function draw() {
     let shown = search ? rows.filter((row) => state.matches(search.map((key) => row[key] ?? "").join(" "))) : rows;
     if (state.field) shown = sortedBy(shown, (row) => row[state.field.key], state.descending);
     const line = (row) => h("tr", fields.map((field) => h(`td${classes(field)}`, content(field, row))));
+    const page = shown.slice(0, state.limit);
+    for (const field of fields) field.fitTo?.(page);
     keepingFocus(head, () => fill(head, fields.map(header)));
-    fill(body, shown.slice(0, state.limit).map(line));
+    fill(body, page.map(line));
     fill(foot, pager(shown.length, state.limit, "row", (limit) => update({ limit })));
   }
 
@@ -52,13 +54,24 @@ function pager(total, limit, noun, setLimit) {
   return total > limit && h("span", `${whole(limit)} of ${counted(total, noun)}. `, action("Show more", () => setLimit(limit * 3)));
 }
 
-/** A column that draws each row's value and interval on one shared scale. `hollow(row)` marks an estimate. */
-function intervalField(title, rows, [value, lo, hi], { zero = false, hollow = () => false, range } = {}) {
-  const ends = rows.flatMap((row) => [row[value], row[lo], row[hi]]);
-  const [least, most] = range ?? extent(zero ? [0, ...ends] : ends);
+/**
+ * A column that draws each row's value and interval. Its scale is `range`, or else fits the rows on show.
+ * `hollow(row)` marks an estimate, and `applies(row)` is false for a row that is on another scale.
+ */
+function intervalField(title, [value, lo, hi], { zero = false, range, hollow = () => false, applies = () => true } = {}) {
+  let [least, most] = [0, 1];
+  const drawable = (row) => row[value] != null && applies(row);
   const at = (x) => Math.min(100, Math.max(0, (100 * (x - least)) / (most - least || 1)));
+
+  function fitTo(rows) {
+    const ends = rows.filter(drawable).flatMap((row) => [row[value], row[lo], row[hi]]);
+    [least, most] = range ?? extent(zero ? [0, ...ends] : ends);
+  }
+
+  const end = (x) => h("span", fixed(x, most - least >= 10 ? 0 : 1));
+  const scale = () => most > least && h("small.scale", end(least), end(most));
   const cell = (row) =>
-    row[value] != null &&
+    drawable(row) &&
     h(
       `div.interval.${hollow(row) ? "hollow" : ""}`,
       { role: "img", "aria-label": between(row[lo], row[hi], twoPlaces) },
@@ -66,7 +79,7 @@ function intervalField(title, rows, [value, lo, hi], { zero = false, hollow = ()
       row[lo] != null && h("i.bar", { style: `left:${at(row[lo])}%;right:${100 - at(row[hi])}%` }),
       h("i.dot", { style: `left:${at(row[value])}%` }),
     );
-  return { title, cell, kind: "plot" };
+  return { title, cell, fitTo, scale, kind: "plot" };
 }
 
 /** A number with its interval in small type beneath. */
