@@ -89,7 +89,7 @@ class Evidence:
 
     def ability_beyond(self) -> np.ndarray:
         """How far the model's ability lies outside those of the models measured on the benchmark."""
-        ability = self.latent.factors.standing
+        ability = self.latent.standing
         known = np.where(self.matrix.measured, ability[:, None], np.nan)
         lowest, highest = (extreme.reduce(known)[self.cells[1]] for extreme in (np.fmin, np.fmax))
         return np.maximum(np.maximum(lowest - ability[self.cells[0]], ability[self.cells[0]] - highest), 0)
@@ -150,7 +150,7 @@ class Stack:
             np.log((surprise.sum(1) + 3) / (matrix.measured.sum(1) + 4))[row],
             np.log((surprise.sum(0) + 3) / (matrix.measured.sum(0) + 4))[column],
             np.log1p(beyond),
-            latent.factors.standing[row],
+            latent.standing[row],
         ]
         return Draft(
             matrix,

@@ -35,7 +35,7 @@ class Estimator:
 
     @cached_property
     def _folds(self) -> list[tuple[Curves, Cells]]:
-        masks = tuning_folds(self.matrix.measured, self.latent.factors.standing)
+        masks = tuning_folds(self.matrix.measured, self.latent.standing)
         folds = ((self.matrix.without(hidden), hidden) for hidden in masks)
         return [(refit_curves(self.curves, rest, self.bars), rest.fillable(hidden)) for rest, hidden in folds]
 

@@ -1,7 +1,6 @@
 """Robust Bayesian factor analysis, which places each model in a small space of abilities."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -26,20 +25,6 @@ class Factors:
     loading_prior: np.ndarray
     """The covariance of the loadings over benchmarks."""
     noise: np.ndarray
-
-    @cached_property
-    def standing(self) -> np.ndarray:
-        """Each model's general ability: the first principal component of the fitted scores, standardised."""
-        root = np.linalg.qr(self.loadings[:, 1:]).R
-        centred = self.abilities[:, 1:] - self.abilities[:, 1:].mean(0)
-        first = np.linalg.svd(centred @ root.T, full_matrices=False)[0][:, 0] * np.sqrt(len(centred))
-        return first if first @ centred @ self.loadings[:, 1:].mean(0) >= 0 else -first
-
-    def general_part(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The abilities, loadings and loading prior that are left when only `standing` is kept."""
-        general = np.c_[np.ones(len(self.standing)), self.standing]
-        projection = np.linalg.lstsq(general, self.abilities)[0]
-        return general, self.loadings @ projection.T, projection @ self.loading_prior @ projection.T
 
     def ability_variance(self) -> np.ndarray:
         """Per cell, the variance that comes from not knowing the model's abilities."""

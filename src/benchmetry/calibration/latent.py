@@ -29,6 +29,8 @@ class Latent:
     surprise: np.ndarray
     """A measured score's standardised leave-one-out residual; 0 elsewhere."""
     factors: Factors
+    standing: np.ndarray
+    """Each model's general ability, standardised."""
     weights: dict[str, float]
     """Each kernel's variance, relative to the factor model's noise."""
 
@@ -45,7 +47,9 @@ def fit_latent(matrix: ScoreMatrix, weights: dict[str, float] | None = None) -> 
     z = matrix.z
     factors = fit_factors(z, matrix.model_likeness, RANK)
     mean, variance, surprise = np.zeros((3, *z.shape))
-    general, loadings, loading_prior = factors.general_part()
+    # With several factors, old and new models can each get their own, and none is then the general ability.
+    single = fit_factors(z, matrix.model_likeness, 1)
+    general, loadings, loading_prior = single.abilities, single.loadings, single.loading_prior
     blocks = _blocks(matrix.measured)
     for block in blocks:
         # A block sees only some of a benchmark's scores, so it starts from the factor fit to all of them.
@@ -55,7 +59,8 @@ def fit_latent(matrix: ScoreMatrix, weights: dict[str, float] | None = None) -> 
         weights = weights or process.learn_weights(kernels)
         process.learn_covariance(kernels, weights)
         mean[block], variance[block], surprise[block] = process.posterior()
-    return Latent(mean, variance, surprise, factors, weights or {})
+    standing = (general[:, 1] - general[:, 1].mean()) / (general[:, 1].std() + 1e-6)
+    return Latent(mean, variance, surprise, factors, standing, weights or {})
 
 
 def _blocks(measured: np.ndarray) -> list[slice]:
