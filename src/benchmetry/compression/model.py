@@ -19,7 +19,7 @@ MIN_RUNS, MIN_ITEMS = 5, 3
 GRID_STEP = 0.1
 GRID = np.arange(-60, 61) * GRID_STEP
 MOST_FACTORS, _PREDICTING_FACTORS = 128, 32
-_SHARED_WEIGHT = 0.5
+_SHARED_WEIGHT, _AMPLE_STRUCTURE = 0.5, 0.06
 _VARIANCE_FLOOR = 0.1
 _LEAST_OUTER_SLOPE = 0.7
 _COMPLETE_ENOUGH = 0.8
@@ -57,7 +57,7 @@ class Totals:
 class ScoreModel:
     """A 2PL fit, plus factors of its residuals. Runs that share a base model or an agent share residuals too.
 
-    With e the residuals scaled by sqrt(p (1 - p) + floor), Cov(e) is taken as an even mix of their sample covariance
+    With e the residuals scaled by sqrt(p (1 - p) + floor), Cov(e) is taken as a mix of their sample covariance
     and a constant diagonal. An item's own residual variance is not used: a search among items would fit its noise.
     """
 
@@ -86,7 +86,9 @@ class ScoreModel:
         # Each run counts equally, or a few erratic ones would make the factors.
         sizes = np.maximum((residuals**2).mean(axis=1, keepdims=True), 1e-9)
         residuals *= np.sqrt(sizes.mean() / sizes)
-        self._factors: Floats = np.sqrt(_SHARED_WEIGHT) * principal_factors(residuals, MOST_FACTORS)
+        # On pure noise the share is near 0.02, and factors only mislead the search. Public banks had 0.08 or more.
+        self.trust: float = min(1.0, structure_share(residuals) / _AMPLE_STRUCTURE)
+        self._factors: Floats = np.sqrt(self.trust * _SHARED_WEIGHT) * principal_factors(residuals, MOST_FACTORS)
         self._residual_variance = max(float((residuals**2).sum() / answered.sum()), 0.05)
         self._keep_factors(_PREDICTING_FACTORS)
 
@@ -138,6 +140,15 @@ class ScoreModel:
 
     def _spread(self, chance: Floats, items: Indices) -> Floats:
         return np.sqrt(self._noise * self._dispersion[items] * (chance * (1 - chance) + _VARIANCE_FLOOR))
+
+
+def structure_share(rows: Floats) -> float:
+    """The share of the squared covariances between columns that is not sampling noise (Ledoit and Wolf, 2004)."""
+    n, squares = len(rows), rows**2
+    products = rows @ rows.T if n <= rows.shape[1] else rows.T @ rows
+    observed = ((products**2).sum() - (squares.sum(axis=0) ** 2).sum()) / n**2
+    noise = (((squares.sum(axis=1) ** 2).sum() - (squares**2).sum()) / n - observed) / (n - 1)
+    return max(0.0, float(1 - noise / observed)) if observed > 1e-12 else 0.0
 
 
 def principal_factors(rows: Floats, most: int) -> Floats:

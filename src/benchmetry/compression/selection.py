@@ -143,12 +143,13 @@ def _by_curves(model: ScoreModel, pool: Indices) -> Uncertainty:
 def _by_regression(model: ScoreModel, pool: Indices) -> Uncertainty:
     """The responses' sample covariance, shrunk towards the one that the curves imply."""
     scores, expected = model.filled[model.used], model.expected[model.used]
+    weight = model.trust * _SAMPLE_WEIGHT
     binomial = (expected * (1 - expected)).mean(axis=0)
     noise = binomial * ((scores - expected) ** 2).mean() / binomial.mean()
-    spread = np.sqrt((1 - _SAMPLE_WEIGHT) * noise + 0.01)
+    spread = np.sqrt((1 - weight) * noise + 0.01)
     loadings = np.c_[
-        np.sqrt(1 - _SAMPLE_WEIGHT) * principal_factors(expected - expected.mean(axis=0), 5),
-        np.sqrt(_SAMPLE_WEIGHT) * principal_factors(scores - scores.mean(axis=0), MOST_FACTORS),
+        np.sqrt(1 - weight) * principal_factors(expected - expected.mean(axis=0), 5),
+        np.sqrt(weight) * principal_factors(scores - scores.mean(axis=0), MOST_FACTORS),
     ]
     none = np.zeros((1, 1, len(pool)))
     total_loadings, total_variance = loadings.sum(axis=0)[None, None], np.full((1, 1), spread @ spread)
