@@ -17,6 +17,7 @@ def visit_all(report, benchmarks):
     for view, name in [*((view, None) for view in VIEWS), *(("benchmarks", name) for name in benchmarks)]:
         assert not BROKEN.search(report.show(view, name)), (view, name)
         assert report.overflow() == 0, (view, name)
+        assert report.misdrawn() == []
 
 
 def test_the_demo_ends_by_pointing_at_its_report(demo_project, demo_output):
@@ -30,6 +31,9 @@ def test_every_view_of_the_demo_fits_a_phone(open_report, demo_project):
     plots = report.texts("figcaption")
     for title in ("Information against", "distribution of ability", "Error in the predicted", "lineage map", "quiz-"):
         assert any(title in plot for plot in plots), title
+    report.page.set_viewport_size({"width": 1000, "height": 900})
+    report.page.wait_for_selector(".chart svg[width='343']", state="detached", strict=False)
+    assert report.misdrawn() == []
     assert "Dimensions" in report.texts("h2")
     assert "sim-fern-2-30b may have seen part of sim-quiz" in report.show("findings")
 

@@ -10,6 +10,12 @@ MODELS = [SCRIPT, "</script><script>alert(1)</script>", "<img src=x onerror=aler
 BENCHMARKS = ["<b>bold</b>", "a/b#c%d", "constructor", "plain"]
 BANK, ARENA, HARNESSES, ITEM = "<i>bank</i>", "<u>arena</u>", ("<b>agent</b>", "<i>no tools</i>"), "<b>item</b>"
 VIEWS = ("findings", "leaderboards", "matrix", "accuracy", "harnesses", "benchmarks", "changes", "sources")
+_MISDRAWN = """
+    [...document.querySelectorAll(".chart")].filter(({ data: [trace], layout: { yaxis } }) => {
+        const values = trace.y?.filter(Number.isFinite) ?? [];
+        return values.filter((y) => y < yaxis.range[0] || y > yaxis.range[1]).length > values.length / 4;
+    }).map((chart) => chart.ariaLabel)
+"""
 
 
 class Report:
@@ -51,6 +57,10 @@ class Report:
 
     def texts(self, selector):
         return self.page.locator(selector).all_text_contents()
+
+    def misdrawn(self):
+        """The plots whose axes miss much of their data."""
+        return self.page.evaluate(_MISDRAWN)
 
     def overflow(self):
         return self.page.evaluate("document.documentElement.scrollWidth - innerWidth")

@@ -88,7 +88,7 @@ def _paired_leader(benchmark: str, pairs: pl.DataFrame, runs: pl.DataFrame) -> F
     rivals = [b if a == leader else a for a, b in level.select("run_a", "run_b").iter_rows()]
     needed, shared = level.select("items_needed", "n_items").row(0)
     if needed:
-        detail += f" Settling the gap to {rivals[0]} would take about {needed:,} items; there are {shared:,}."
+        detail += f" Settling the gap to {rivals[0]} would take about {round(needed, 2 - len(str(needed))):,} items; there are {shared:,}."
     return Finding("Leader", f"{leader} leads, but cannot be told from {_listed(rivals)}.", detail, _page_of(benchmark))
 
 
@@ -111,7 +111,7 @@ def _estimates(tables: Tables) -> Iterator[Finding]:
     detail = [f"That is the median error on {counted(trial['n_cells'], 'hidden score')}{weighted}."]
     for error in random.filter(method="column_mean")["median_error"]:
         detail.append(f"Guessing the benchmark's mean is off by {error:.1f}.")
-    for error in trials.filter(protocol="keep_1", method=published, tier="all")["median_error"]:
+    for error in trials.filter(protocol="keep_1", method=published, tier=tier)["median_error"]:
         detail.append(f"From a single measured score, expect {error:.1f}.")
     if trial["coverage"] is not None:
         detail.append(f"The 90% intervals held {trial['coverage']:.0%} of the time.")
@@ -176,17 +176,23 @@ def _leaks(tables: Tables) -> Iterator[Finding]:
 
 
 def _compression(tables: Tables) -> Iterator[Finding]:
-    sizes = tables["compression_summary"].filter(protocol="folds")
+    sizes = tables["compression_summary"]
     share = pl.col("items_for_mae") / pl.col("n_items_total")
-    for best in sizes.filter(share < 1, method="greedy").sort(share, "benchmark").head(1).iter_rows(named=True):
-        random = sizes.filter(benchmark=best["benchmark"], method="random")["items_for_mae"].drop_nulls()
-        against = f"need {random[0]:,}" if len(random) else "do not get there at any size tried"
-        detail = (
-            f"They predict an unseen model's full score with a mean error of at most {best['target_mae']:g} points. "
-            f"Random items {against}{', which is not clearly worse' if best['random_as_good'] else ''}."
-        )
-        headline = f"{best['items_for_mae']:,} of {best['n_items_total']:,} items can stand in for {best['benchmark']}."
-        yield Finding("Subsets", headline, detail, _page_of(best["benchmark"]))
+    useful = sizes.filter(share < 1, protocol="folds", method="greedy").sort(share, "benchmark")
+    if useful.is_empty():
+        return
+    best = useful.row(0, named=True)
+    sizes = sizes.filter(benchmark=best["benchmark"])
+    random = sizes.filter(protocol="folds", method="random")["items_for_mae"].drop_nulls()
+    detail = [
+        f"They predict an unseen model's full score with a mean error of at most {best['target_mae']:g} points.",
+        f"Random items need {random[0]:,}." if len(random) else "Random items never got there.",
+    ]
+    if level := sizes.filter(method="greedy", random_as_good=True)["protocol"].to_list():
+        where = "Over all sizes" if "folds" in level else f"On the {_listed(level)} models"
+        detail.append(f"{where}, random items are not clearly worse.")
+    headline = f"{best['items_for_mae']:,} of {best['n_items_total']:,} items can stand in for {best['benchmark']}."
+    yield Finding("Subsets", headline, " ".join(detail), _page_of(best["benchmark"]))
 
 
 def _votes(tables: Tables) -> Iterator[Finding]:
@@ -203,8 +209,8 @@ def _changes(tables: Tables) -> Iterator[Finding]:
         return
     causes = tables["causes"]["cause"].unique(maintain_order=True).to_list()
     counts = tables["change_counts"]
-    headline = (
-        f"{counted(int(counts['n_cells'].sum()), 'score')} changed since version {tables['compared']['version'][0]}."
-    )
-    kinds = "".join(f" {kind.capitalize()}: {count:,}." for kind, count in counts.iter_rows())
-    yield Finding("Changes", headline, (f"The {_listed(causes, 4)} changed." if causes else "") + kinds, "#changes")
+    changed = counted(int(counts["n_cells"].sum()), "score") if counts.height else "No score"
+    detail = [f"The {_listed(causes, most=4)} changed."] if causes else []
+    detail += [f"{kind.capitalize()}: {count:,}." for kind, count in counts.iter_rows()]
+    headline = f"{changed} changed since version {tables['compared']['version'][0]}."
+    yield Finding("Changes", headline, " ".join(detail), "#changes")

@@ -14,8 +14,7 @@ from benchmetry.warehouse.releases import find_release, load_releases
 _CAUSES = ("data", "names", "settings", "code")
 _CELLS = """
     SELECT *, CASE
-        WHEN new_tier IS NULL AND old_tier = 'measured' THEN 'measured score removed'
-        WHEN old_tier = 'measured' AND new_tier <> 'measured' THEN 'measured score removed'
+        WHEN old_tier = 'measured' AND new_tier IS DISTINCT FROM 'measured' THEN 'measured score removed'
         WHEN old_tier = 'measured' THEN 'measured score revised'
         WHEN new_tier = 'measured' THEN 'newly measured'
         WHEN old_tier IS NULL THEN 'newly estimated'

@@ -8,6 +8,7 @@ from benchmetry.warehouse.reader import Warehouse
 
 MAX_CELLS = 150_000
 """Past this, the page keeps the estimates of the most measured models only. It keeps every measured score."""
+MAX_CURVE_POINTS = 300
 _CURVE_STEPS = 25
 _POINTS = pl.List(pl.Struct({"model": pl.String, "source": pl.Float64, "target": pl.Float64, "used": pl.Boolean}))
 _PAIR = ["source_benchmark", "target_benchmark"]
@@ -46,6 +47,8 @@ def matrix_tables(warehouse: Warehouse) -> tuple[dict[str, pl.DataFrame], dict[s
     }
     curves = query(_CURVES)
     points = curves.select(*_PAIR, pl.col("points").str.json_decode(_POINTS)).explode("points").unnest("points")
+    step = (pl.len() / MAX_CURVE_POINTS).ceil()
+    points = points.filter((pl.int_range(pl.len()) % step == 0).over(_PAIR) | ~pl.col("used"))
     provenance = {
         "parts": query(f"FROM estimate_sources WHERE model IN {_KEPT} ORDER BY benchmark, model, source_benchmark"),
         "curves": curves.drop("parameters", "points").with_columns(y=_drawn(curves)),

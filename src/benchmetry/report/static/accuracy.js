@@ -19,7 +19,8 @@ const byTier = (rows) => sortedBy(rows, (row) => Object.keys(TIER_NAMES).indexOf
 
 function accuracyView() {
   const protocols = PROTOCOLS.filter(([protocol]) => one(summary.holdout, { protocol }));
-  const lead = "Measured scores were hidden from the fit and its tuning, estimated, and then compared with the truth. Errors are in points.";
+  const lead =
+    "Measured scores were hidden from the fit and its tuning, estimated, and then compared with the truth. Errors are in points.";
   return [
     heading("How good are the estimates?", lead),
     protocols.length > 0
@@ -49,7 +50,9 @@ function trialResults(trials) {
   return [
     columns(promiseChart(trials, 320), errorChart(trials)),
     dataTable(rows, fields),
-    note("The method in bold made this version's estimates. “As published” weights the tiers by their shares among this version's estimates. Strict mode uses one curve or mapping within a capability and leaves the rest empty, so its errors cover only the cells that it filled."),
+    note(
+      "The method in bold made this version's estimates. “As published” weights the tiers by their shares among this version's estimates. Strict mode uses one curve or mapping within a capability and leaves the rest empty, so its errors cover only the cells that it filled.",
+    ),
   ];
 }
 
@@ -67,39 +70,87 @@ function promiseChart(trials, height) {
   ];
   const rows = promises.flatMap(([tier, key, label]) => {
     const trial = one(trials, { method: summary.about[0].method, tier });
-    return trial?.[key] == null ? [] : { label, share: trial[key], count: trial.n_cells, ...wilson(trial[key], trial.n_cells) };
+    return trial?.[key] == null
+      ? []
+      : { label, share: trial[key], count: trial.n_cells, ...wilson(trial[key], trial.n_cells) };
   });
   if (rows.length === 0) return null;
-  const more = { error_x: errorBars(rows, "share", "lo", "hi", "accent"), ...hover(rows, (row) => [`${percent(row.share)} of ${counted(row.count, "hidden score")}`]) };
+  const more = {
+    error_x: errorBars(rows, "share", "lo", "hi", "accent"),
+    ...hover(rows, (row) => [`${percent(row.share)} of ${counted(row.count, "hidden score")}`]),
+  };
   const layout = {
-    xaxis: axis("Share of hidden scores, with 90% interval", { tickformat: ".0%", range: [Math.min(0.6, ...pluck(rows, "lo")) - 0.02, 1.005] }),
+    xaxis: axis("Share of hidden scores, with 90% interval", {
+      tickformat: ".0%",
+      range: [Math.min(0.6, ...pluck(rows, "lo")) - 0.02, 1.005],
+    }),
     yaxis: { autorange: "reversed", ticksuffix: "  " },
-    shapes: [{ type: "line", x0: PROMISED_SHARE, x1: PROMISED_SHARE, yref: "paper", y0: 0, y1: 1, line: { color: colour("warm"), dash: "dash", width: 1.5 } }],
-    annotations: [{ x: PROMISED_SHARE, yref: "paper", y: 1, yanchor: "bottom", text: "promised", showarrow: false, font: { color: colour("warm") } }],
+    shapes: [
+      {
+        type: "line",
+        x0: PROMISED_SHARE,
+        x1: PROMISED_SHARE,
+        yref: "paper",
+        y0: 0,
+        y1: 1,
+        line: { color: colour("warm"), dash: "dash", width: 1.5 },
+      },
+    ],
+    annotations: [
+      {
+        x: PROMISED_SHARE,
+        yref: "paper",
+        y: 1,
+        yanchor: "bottom",
+        text: "promised",
+        showarrow: false,
+        font: { color: colour("warm") },
+      },
+    ],
     margin: { l: 10, r: 18, t: 22, b: 10 },
   };
-  return chart("Promised against realised, by tier", [dots(rows, "share", "label", "Realised", { color: "accent", size: 9 }, more)], layout, height);
+  return chart(
+    "Promised against realised, by tier",
+    [dots(rows, "share", "label", "Realised", { color: "accent", size: 9 }, more)],
+    layout,
+    height,
+  );
 }
 
 function errorChart(trials) {
   const traces = METHODS.map(([method, name, tint, shape]) => {
-    const rows = byTier(where(trials, { method }).filter((row) => TIERS.includes(row.tier) && row.median_error !== null));
+    const rows = byTier(
+      where(trials, { method }).filter((row) => TIERS.includes(row.tier) && row.median_error !== null),
+    );
     return {
       type: "bar",
       name,
       x: rows.map((row) => TIER_NAMES[row.tier]),
       y: pluck(rows, "median_error"),
       marker: { color: colour(tint), pattern: { shape, size: 6 } },
-      ...hover(rows, (row) => [name, `${fixed(row.median_error)} points; filled ${percent(row.share_filled)} of ${whole(row.n_cells)}`]),
+      ...hover(rows, (row) => [
+        name,
+        `${fixed(row.median_error)} points; filled ${percent(row.share_filled)} of ${whole(row.n_cells)}`,
+      ]),
     };
   });
-  return chart("Median error, beside the baselines", traces, { xaxis: axis("Tier"), yaxis: axis("Points"), bargap: 0.3 }, 320);
+  return chart(
+    "Median error, beside the baselines",
+    traces,
+    { xaxis: axis("Tier"), yaxis: axis("Points"), bargap: 0.3 },
+    320,
+  );
 }
 
 function trackRecord() {
   const title = "Live accuracy";
   const past = summary.track_record;
-  if (past.length === 0) return section(title, null, absent("No estimate from an earlier version has been measured since. This fills in as new scores arrive."));
+  if (past.length === 0)
+    return section(
+      title,
+      null,
+      absent("No estimate from an earlier version has been measured since. This fills in as new scores arrive."),
+    );
   const totals = [
     { title: "Tier", cell: (row) => TIER_NAMES[row.tier] },
     { title: "Scores", key: "n_cells", format: whole },
@@ -126,7 +177,16 @@ function trackRecord() {
 }
 
 function suspectScores() {
-  const fields = [MODEL_FIELD, BENCHMARK_FIELD, { title: "Reported", key: "score", format: scoreText }, { title: "Expected", key: "expected", format: scoreText }];
+  const fields = [
+    MODEL_FIELD,
+    BENCHMARK_FIELD,
+    { title: "Reported", key: "score", format: scoreText },
+    { title: "Expected", key: "expected", format: scoreText },
+  ];
   const lead = "Measured scores that the model's other scores contradict. Check them against their source.";
-  return section("Suspect scores", lead, dataTable(summary.suspect_scores, fields, { search: ["model", "benchmark"], pageSize: 10 }));
+  return section(
+    "Suspect scores",
+    lead,
+    dataTable(summary.suspect_scores, fields, { search: ["model", "benchmark"], pageSize: 10 }),
+  );
 }

@@ -22,7 +22,10 @@ async function route() {
     content = await (draw ?? glanceView)(argument && decodeURIComponent(argument));
   } catch (error) {
     console.error(error);
-    content = h("p.absent", `This part cannot be shown (${error.message}). The report needs a browser from 2023 or later.`);
+    content = h(
+      "p.absent",
+      `This part cannot be shown (${error.message}). The report needs a browser from 2023 or later.`,
+    );
   }
   if (hash !== location.hash) return;
   document.getElementById("detail").close();

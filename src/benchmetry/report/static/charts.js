@@ -3,7 +3,10 @@
 const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
 /** Plotly reads HTML in its labels, so every string from the data goes through this. */
 const plain = (text) => String(text).replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
-const hover = (rows, describe) => ({ hoverinfo: "text", hovertext: rows.map((row) => describe(row).map(plain).join("<br>")) });
+const hover = (rows, describe) => ({
+  hoverinfo: "text",
+  hovertext: rows.map((row) => describe(row).map(plain).join("<br>")),
+});
 const axis = (title, more = {}) => ({ title: { text: plain(title), standoff: 8, font: { size: 12 } }, ...more });
 const errorBars = (rows, value, lo, hi, tint) => ({
   array: rows.map((row) => row[hi] - row[value]),
@@ -42,11 +45,14 @@ function drawChart(canvas) {
     Plotly.purge(canvas);
     return;
   }
-  if (canvas.clientWidth === 0) return;
-  const { traces, layout, height } = figureOf.get(canvas);
+  const figure = figureOf.get(canvas);
+  if (canvas.clientWidth === 0 || canvas.clientWidth === figure.width) return;
+  figure.width = canvas.clientWidth;
+  // Plotly writes into what it is given, and stale ranges would spoil the next drawing.
+  const { traces, layout, width, height } = structuredClone(figure);
   const grid = { gridcolor: colour("rule"), zeroline: false, automargin: true, ticklabelstandoff: 5, fixedrange: true };
   const styled = {
-    width: canvas.clientWidth,
+    width,
     height,
     margin: { l: 10, r: 12, t: 10, b: 10 },
     font: { family: getComputedStyle(canvas).fontFamily, size: 12, color: colour("muted") },
@@ -60,5 +66,5 @@ function drawChart(canvas) {
     xaxis: { ...grid, ...layout.xaxis },
     yaxis: { ...grid, ...layout.yaxis },
   };
-  Plotly.react(canvas, traces, styled, { displayModeBar: false, showTips: false });
+  Plotly.newPlot(canvas, traces, styled, { displayModeBar: false, showTips: false });
 }

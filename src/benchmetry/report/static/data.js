@@ -53,5 +53,8 @@ function sortedBy(rows, value, descending = false) {
     const order = typeof a === "string" ? a.localeCompare(b, "en", { numeric: true }) : a - b;
     return descending ? -order : order;
   };
-  return rows.map((row) => [value(row), row]).sort((a, b) => compare(a[0], b[0])).map((pair) => pair[1]);
+  return rows
+    .map((row) => [value(row), row])
+    .sort((a, b) => compare(a[0], b[0]))
+    .map((pair) => pair[1]);
 }

@@ -4,14 +4,22 @@
 function dimensionSection(fit, benchmark) {
   const title = benchmark === null ? "Dimensions of the score matrix" : "Dimensions";
   const found = where(summary.dimensions, { fit });
-  if (found.length === 0) return section(title, null, absent("No dimensions were fitted.", ["find_dimensions"], benchmark));
+  if (found.length === 0)
+    return section(title, null, absent("No dimensions were fitted.", ["find_dimensions"], benchmark));
   const chosen = one(summary.dimension_fits, { fit, chosen: true });
-  const flags = summary.dimension_flags.filter((flag) => flag.fit === fit && (benchmark === null || flag.benchmark === benchmark));
+  const flags = summary.dimension_flags.filter(
+    (flag) => flag.fit === fit && (benchmark === null || flag.benchmark === benchmark),
+  );
+  const label = (row) => (chosen.n_benchmarks === 1 ? row.label?.replaceAll(`${benchmark}/`, "") : row.label);
   const fields = [
     { title: "Dimension", key: "dimension", format: whole, ascending: true },
-    { title: "What leans on it most", key: "label", kind: "subject" },
+    { title: "What leans on it most", key: "label", kind: "subject", cell: label },
     { title: "Share", key: "share", format: percent },
-    { title: "On refits", key: "stable", cell: (row) => (row.stable ? badge("stable", "trusted") : badge("unstable", "caution")) },
+    {
+      title: "On refits",
+      key: "stable",
+      cell: (row) => (row.stable ? badge("stable", "trusted") : badge("unstable", "caution")),
+    },
   ];
   const tried = where(summary.dimension_fits, { fit }).length;
   return section(
@@ -33,8 +41,11 @@ function loadingTable(loadings, dimensions) {
   const range = extent([0, ...pluck(loadings, "discrimination")]);
   const fields = dimensions.flatMap(({ dimension }) => [
     { title: `Dim. ${dimension}`, key: dimension, format: twoPlaces },
-    { ...intervalField("", [dimension], { zero: true, range }), minor: true },
+    { ...intervalField("", [dimension], { zero: true, range }), kind: "plot.slim", minor: true },
   ]);
-  const table = dataTable(rows, [{ title: "Benchmark or subset", key: "name", kind: "subject" }, ...fields], { search: ["name"], pageSize: 13 });
+  const table = dataTable(rows, [{ title: "Benchmark or subset", key: "name", kind: "subject" }, ...fields], {
+    search: ["name"],
+    pageSize: 13,
+  });
   return [h("h3", "Discrimination on each dimension"), table];
 }

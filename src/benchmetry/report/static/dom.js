@@ -27,14 +27,22 @@ const section = (title, lead, ...body) => h("section", h("h2", title), lead && h
 const columns = (...parts) => h("div.columns", parts);
 const badge = (text, kind = text) => h(`span.badge.${kind.replaceAll(" ", "-")}`, text);
 const action = (text, onclick) => h("button.link", { type: "button", onclick }, text);
-const figures = (pairs) => h("dl.figures", pairs.map(([label, value]) => h("div", h("dt", label), h("dd", value))));
+const figures = (pairs) =>
+  h(
+    "dl.figures",
+    pairs.map(([label, value]) => h("div", h("dt", label), h("dd", value))),
+  );
 
 /** Why a part is empty: the notices of the stages that fill it, or else the general reason. */
 function absent(reason, stages = [], subject = null) {
   const notices = summary.notices.filter(
     (notice) => stages.includes(notice.stage) && (notice.subject === null || notice.subject === subject),
   );
-  return h("div.absent", h("p", reason), notices.map((notice) => h("p", notice.message)));
+  return h(
+    "div.absent",
+    h("p", reason),
+    notices.map((notice) => h("p", notice.message)),
+  );
 }
 
 /** A labelled menu of `[value, text]` options. */
@@ -45,8 +53,15 @@ function menu(label, options, onchange, chosen) {
 
 /** A menu, and beneath it whatever `draw` makes of the choice. */
 function switcher(label, options, draw) {
-  const body = h("div", draw(options[0][0]));
-  return [options.length > 1 && h("div.controls", menu(label, options, (value) => fill(body, draw(value)))), body];
+  const body = h("div.switched", draw(options[0][0]));
+  return [
+    options.length > 1 &&
+      h(
+        "div.controls",
+        menu(label, options, (value) => fill(body, draw(value))),
+      ),
+    body,
+  ];
 }
 
 /** Calls back with a test that passes texts which hold every typed word. */

@@ -1,11 +1,15 @@
 // Numbers as people read them. A missing value is a dash.
 
-const orDash = (write) => (value, ...rest) => (value == null ? "–" : write(value, ...rest));
+const orDash =
+  (write) =>
+  (value, ...rest) =>
+    value == null ? "–" : write(value, ...rest);
 const fixed = orDash((value, digits = 1) => {
   const size = Math.abs(value).toFixed(digits);
   return value < 0 && Number(size) > 0 ? `−${size}` : size;
 });
 const whole = orDash((value) => Math.round(value).toLocaleString("en"));
+const roughly = (value) => whole(Number(value.toPrecision(2)));
 const percent = orDash((share) => `${Math.round(100 * share)}%`);
 const signed = orDash((value, digits = 1) => (value > 0 ? "+" : "") + fixed(value, digits));
 const probability = orDash((value) => (value < 0.001 ? "< 0.001" : value.toFixed(3)));

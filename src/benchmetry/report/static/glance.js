@@ -4,9 +4,15 @@ const GLANCE_ROWS = 10;
 
 async function glanceView() {
   const banks = await load("banks");
-  const ranked = sortedBy(summary.overall_abilities.filter((row) => row.rank), (row) => row.rank);
+  const ranked = sortedBy(
+    summary.overall_abilities.filter((row) => row.rank),
+    (row) => row.rank,
+  );
   const trials = where(summary.holdout, { protocol: "random" });
-  return [summary.about[0].opens_with_overall ? overallGlance(ranked) : await benchmarkGlance(banks), trials.length > 0 && promiseChart(trials, 230)];
+  return [
+    summary.about[0].opens_with_overall ? overallGlance(ranked) : await benchmarkGlance(banks),
+    trials.length > 0 && promiseChart(trials, 230),
+  ];
 }
 
 function overallGlance(ranked) {
@@ -16,7 +22,11 @@ function overallGlance(ranked) {
     intervalField("Ability, 90% interval", ["ability", "lo", "hi"]),
     { title: "Ranks", kind: "number", cell: (row) => rankRange(row.rank_lo, row.rank_hi) },
   ];
-  return h("figure", h("figcaption", `The first ${rows.length} of ${counted(ranked.length, "ranked model")}`), dataTable(rows, fields));
+  return h(
+    "figure",
+    h("figcaption", `The first ${rows.length} of ${counted(ranked.length, "ranked model")}`),
+    dataTable(rows, fields),
+  );
 }
 
 /** Without an overall ranking, the most measured benchmark stands in. */
@@ -29,9 +39,12 @@ async function benchmarkGlance(banks) {
     const own = pairs.filter((pair) => [pair.run_a, pair.run_b].includes(pairs[0].run_a));
     return [
       framed("scores, with 90% intervals", accuracyBoard(where(banks.runs, { benchmark, in_fit: true }), GLANCE_ROWS)),
-      framed("the leader against the rest", dataTable(own, pairFields(own), { pageSize: GLANCE_ROWS })),
+      framed("the leader against the rest", dataTable(own, pairFields(), { pageSize: GLANCE_ROWS })),
     ];
   }
   const cells = where((await load("cells")).cells, { benchmark, tier: "measured" });
-  return cells.length > 0 && framed("measured scores", scoreBoard(cells, one(summary.benchmarks, { benchmark }), { pageSize: GLANCE_ROWS }));
+  return (
+    cells.length > 0 &&
+    framed("measured scores", scoreBoard(cells, one(summary.benchmarks, { benchmark }), { pageSize: GLANCE_ROWS }))
+  );
 }

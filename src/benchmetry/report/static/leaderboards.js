@@ -2,7 +2,14 @@
 
 const RANK_FIELDS = [
   { title: "Rank", key: "rank", format: whole, ascending: true },
-  { title: "Range", key: "rank_lo", format: whole, ascending: true, hint: "The 90% range of the rank", cell: (row) => rankRange(row.rank_lo, row.rank_hi) },
+  {
+    title: "Range",
+    key: "rank_lo",
+    format: whole,
+    ascending: true,
+    hint: "The 90% range of the rank",
+    cell: (row) => rankRange(row.rank_lo, row.rank_hi),
+  },
 ];
 const withCaution = (name, caution) => [name, caution && h("small.caution", caution)];
 
@@ -11,16 +18,33 @@ async function leaderboardsView() {
   const boards = [];
   if (summary.overall_abilities.length > 0) boards.push(["Overall", () => abilityBoards(summary.overall_abilities)]);
   for (const benchmark of distinct(banks.runs, "benchmark")) {
-    boards.push([`Items: ${benchmark}`, () => runBoard(where(banks.runs, { benchmark }), one(banks.irt_fits, { benchmark }))]);
+    boards.push([
+      `Items: ${benchmark}`,
+      () => runBoard(where(banks.runs, { benchmark }), one(banks.irt_fits, { benchmark })),
+    ]);
   }
-  for (const benchmark of distinct(summary.ratings, "benchmark")) boards.push([`Votes: ${benchmark}`, () => ratingBoard(benchmark)]);
+  for (const benchmark of distinct(summary.ratings, "benchmark"))
+    boards.push([`Votes: ${benchmark}`, () => ratingBoard(benchmark)]);
   for (const capability of distinct(summary.capability_abilities, "capability")) {
-    boards.push([`Capability: ${capability}`, () => abilityBoards(where(summary.capability_abilities, { capability }))]);
+    boards.push([
+      `Capability: ${capability}`,
+      () => abilityBoards(where(summary.capability_abilities, { capability })),
+    ]);
   }
   if (summary.overall_abilities.length > 0 && !summary.about[0].opens_with_overall) boards.push(boards.shift());
   return [
-    heading("Leaderboards", "Where two rank ranges overlap, the data may not settle the order. Each ", h("a", { href: "#benchmarks" }, "benchmark"), " also has a board of its own."),
-    boards.length > 0 && switcher("Board", boards.map(([title], i) => [i, title]), (i) => boards[i][1]()),
+    heading(
+      "Leaderboards",
+      "Where two rank ranges overlap, the data may not settle the order. Each ",
+      h("a", { href: "#benchmarks" }, "benchmark"),
+      " also has a board of its own.",
+    ),
+    boards.length > 0 &&
+      switcher(
+        "Board",
+        boards.map(([title], i) => [i, title]),
+        (i) => boards[i][1](),
+      ),
     summary.overall_abilities.length === 0 && absent("There is no overall ranking.", ["fit_score_matrix"]),
   ];
 }
@@ -33,8 +57,16 @@ function abilityBoards(rows) {
 
 function abilityBoard(abilities, fit) {
   const prefix = fit === "completed" ? "completed_" : "";
-  const picked = (row) => Object.fromEntries(["rank", "rank_lo", "rank_hi", "ability", "lo", "hi"].map((key) => [key, row[prefix + key]]));
-  const rows = sortedBy(sortedBy(abilities.map((row) => ({ ...row, ...picked(row) })), (row) => row.ability, true), (row) => row.rank);
+  const picked = (row) =>
+    Object.fromEntries(["rank", "rank_lo", "rank_hi", "ability", "lo", "hi"].map((key) => [key, row[prefix + key]]));
+  const rows = sortedBy(
+    sortedBy(
+      abilities.map((row) => ({ ...row, ...picked(row) })),
+      (row) => row.ability,
+      true,
+    ),
+    (row) => row.rank,
+  );
   const about = one(summary.overall_fit, { fit });
   const unranked = rows.filter((row) => row.rank === null).length;
   const fields = [
@@ -48,13 +80,17 @@ function abilityBoard(abilities, fit) {
   return [
     dataTable(rows, fields, { search: ["model"], pageSize: 25 }),
     about && note(`Ability: ${about.scale}`),
-    unranked > 0 && note(`Listed last, without a rank: ${counted(unranked, "model")} with too few measured scores, or no link to the rest.`),
+    unranked > 0 &&
+      note(
+        `Listed last, without a rank: ${counted(unranked, "model")} with too few measured scores, or no link to the rest.`,
+      ),
     prefix !== "" && note("Estimates can move a model, but they never narrow its interval."),
   ];
 }
 
 function runBoard(runs, fit) {
-  if (!runs.some((run) => run.ability !== null)) return [accuracyBoard(runs), fit && note(`No abilities were fitted. ${fit.ranking_reason}`)];
+  if (!runs.some((run) => run.ability !== null))
+    return [accuracyBoard(runs), fit && note(`No abilities were fitted. ${fit.ranking_reason}`)];
   const remark = (run) => (run.in_fit ? run.misfit && "Its answers are erratic." : `Held out. ${run.reason ?? ""}`);
   const fields = [
     ...RANK_FIELDS,
@@ -64,16 +100,25 @@ function runBoard(runs, fit) {
     { title: "Score", key: "score", format: fixed, minor: true },
     { title: "Items", key: "n_scored", format: whole, minor: true },
   ];
-  return [fit && verdictLine("Ranking", fit.ranking_verdict, fit.ranking_reason), dataTable(runs, fields, { search: ["run"], pageSize: 15 })];
+  return [
+    fit && verdictLine("Ranking", fit.ranking_verdict, fit.ranking_reason),
+    dataTable(runs, fields, { search: ["run"], pageSize: 15 }),
+  ];
 }
 
 const Z_90 = 1.645;
 
 function accuracyBoard(runs, pageSize) {
-  const end = (run, side) => (run.stderr === null ? null : Math.min(100, Math.max(0, run.score + side * Z_90 * run.stderr)));
+  const end = (run, side) =>
+    run.stderr === null ? null : Math.min(100, Math.max(0, run.score + side * Z_90 * run.stderr));
   const rows = sortedBy(runs, (run) => run.score, true).map((run) => ({ ...run, lo: end(run, -1), hi: end(run, 1) }));
   const fields = [
-    { title: "Run", key: "run", kind: "subject", cell: (run) => withCaution(h("span.name", run.run), !run.in_fit && run.reason) },
+    {
+      title: "Run",
+      key: "run",
+      kind: "subject",
+      cell: (run) => withCaution(h("span.name", run.run), !run.in_fit && run.reason),
+    },
     rangedField("Score", ["score", "lo", "hi"], fixed),
     intervalField("90% interval", ["score", "lo", "hi"]),
   ];
@@ -87,14 +132,27 @@ function ratingBoard(benchmark) {
     { ...MODEL_FIELD, cell: (row) => withCaution(modelLink(row.model), row.caveat) },
     rangedField("Rating", ["rating", "lo", "hi"], (value) => fixed(value, 0)),
     intervalField("90% interval", ["rating", "lo", "hi"]),
-    { title: "Won, tied, lost", key: "wins", format: whole, minor: true, cell: (row) => [row.wins, row.ties, row.losses].map(whole).join(" · ") },
+    {
+      title: "Won, tied, lost",
+      key: "wins",
+      format: whole,
+      minor: true,
+      cell: (row) => [row.wins, row.ties, row.losses].map(whole).join(" · "),
+    },
   ];
-  return [dataTable(rows, fields, { search: ["model"] }), note("Bradley-Terry ratings on the Elo scale: the mean is 1000, and 400 points are odds of 10 to 1.")];
+  return [
+    dataTable(rows, fields, { search: ["model"] }),
+    note("Bradley-Terry ratings on the Elo scale: the mean is 1000, and 400 points are odds of 10 to 1."),
+  ];
 }
 
 function scoreBoard(cells, benchmark, options) {
   const rows = sortedBy(cells, (cell) => cell.score, benchmark.higher_is_better !== false);
-  return dataTable(rows, [MODEL_FIELD, SCORE_FIELD, intervalField("", ["score", "lo", "hi"], { hollow: isEstimate })], options);
+  return dataTable(
+    rows,
+    [MODEL_FIELD, SCORE_FIELD, intervalField("", ["score", "lo", "hi"], { hollow: isEstimate })],
+    options,
+  );
 }
 
 const verdictLine = (subject, verdict, reason) => h("p.verdict", badge(`${subject}: ${verdict}`, verdict), " ", reason);

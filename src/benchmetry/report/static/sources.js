@@ -2,7 +2,11 @@
 
 function sourcesView() {
   const stale = where(summary.sources, { health: "stale" }).length;
-  const health = (row) => [badge(row.health, row.health === "ok" ? "trusted" : "caution"), h("small", row.snapshot_date ?? "never read"), row.problem && h("small.caution", row.problem)];
+  const health = (row) => [
+    badge(row.health, row.health === "ok" ? "trusted" : "caution"),
+    h("small.date", row.snapshot_date ?? "never read"),
+    row.problem && h("small.caution", row.problem),
+  ];
   const about = (row) => [
     h("b.name", row.source),
     row.simulated && [" ", badge("simulated")],
@@ -22,14 +26,30 @@ function sourcesView() {
     ...summary.skipped_rows.map((row) => ({ ...row, fate: "skipped", reason: row.rule })),
   ];
   const unusedFields = [
-    { title: "Source", key: "source", kind: "subject", cell: (row) => [row.source, row.first_row != null && h("small", `first at row ${row.first_row}`)] },
+    {
+      title: "Source",
+      key: "source",
+      kind: "subject",
+      cell: (row) => [row.source, row.first_row != null && h("small", `first at row ${row.first_row}`)],
+    },
     { title: "Why", key: "reason", kind: "subject", cell: (row) => [badge(row.fate, "neutral"), " ", row.reason] },
     { title: "Rows", key: "n_rows", format: whole },
   ];
   return [
-    heading("Sources", `${counted(summary.sources.length, "source")}, ${stale > 0 ? `${whole(stale)} of them stale` : "none of them stale"}. Check the licences before you pass this report on.`),
-    dataTable(sortedBy(summary.sources, (row) => row.health === "ok"), fields, { search: ["source", "credit", "licence"] }),
-    section("Rows that were not used", null, unused.length > 0 ? dataTable(unused, unusedFields, { pageSize: 10 }) : absent("Every row was used.")),
+    heading(
+      "Sources",
+      `${counted(summary.sources.length, "source")}, ${stale > 0 ? `${whole(stale)} of them stale` : "none of them stale"}. Check the licences before you pass this report on.`,
+    ),
+    dataTable(
+      sortedBy(summary.sources, (row) => row.health === "ok"),
+      fields,
+      { search: ["source", "credit", "licence"] },
+    ),
+    section(
+      "Rows that were not used",
+      null,
+      unused.length > 0 ? dataTable(unused, unusedFields, { pageSize: 10 }) : absent("Every row was used."),
+    ),
     noticeSection(),
   ];
 }
@@ -38,8 +58,24 @@ function noticeSection() {
   const kinds = { failed: "withheld", withheld: "caution", note: "neutral" };
   const rows = sortedBy(summary.notices, (notice) => Object.keys(kinds).indexOf(notice.kind));
   const fields = [
-    { title: "About", key: "subject", kind: "subject", cell: (notice) => [notice.subject ?? "The whole project", h("small", notice.stage)] },
-    { title: "Notice", key: "kind", kind: "subject", cell: (notice) => [notice.kind !== "note" && [badge(notice.kind, kinds[notice.kind]), " "], notice.message] },
+    {
+      title: "About",
+      key: "subject",
+      kind: "subject",
+      cell: (notice) => [notice.subject ?? "The whole project", h("small", notice.stage)],
+    },
+    {
+      title: "Notice",
+      key: "kind",
+      kind: "subject",
+      cell: (notice) => [notice.kind !== "note" && [badge(notice.kind, kinds[notice.kind]), " "], notice.message],
+    },
   ];
-  return section("Notices", null, rows.length > 0 ? dataTable(rows, fields, { search: ["subject", "stage", "message"] }) : absent("The run had nothing to add."));
+  return section(
+    "Notices",
+    null,
+    rows.length > 0
+      ? dataTable(rows, fields, { search: ["subject", "stage", "message"] })
+      : absent("The run had nothing to add."),
+  );
 }

@@ -15,25 +15,41 @@ function dataTable(rows, fields, { search, pageSize = 20 } = {}) {
     const active = state.field === field;
     const descending = active ? !state.descending : Boolean(field.format) && !field.ascending;
     const label = field.key ? sortButton(field.title, () => update({ field, descending })) : field.title;
-    return h(`th${classes(field)}`, { scope: "col", title: field.hint, "aria-sort": sortState(active, state) }, label, field.scale?.());
+    return h(
+      `th${classes(field)}`,
+      { scope: "col", title: field.hint, "aria-sort": sortState(active, state) },
+      label,
+      field.scale?.(),
+    );
   }
 
   function draw() {
     let shown = search ? rows.filter((row) => state.matches(search.map((key) => row[key] ?? "").join(" "))) : rows;
     if (state.field) shown = sortedBy(shown, (row) => row[state.field.key], state.descending);
-    const line = (row) => h("tr", fields.map((field) => h(`td${classes(field)}`, content(field, row))));
+    const line = (row) =>
+      h(
+        "tr",
+        fields.map((field) => h(`td${classes(field)}`, content(field, row))),
+      );
     const page = shown.slice(0, state.limit);
     for (const field of fields) field.fitTo?.(page);
     keepingFocus(head, () => fill(head, fields.map(header)));
     fill(body, page.map(line));
-    fill(foot, pager(shown.length, state.limit, "row", (limit) => update({ limit })));
+    fill(
+      foot,
+      pager(shown.length, state.limit, "row", (limit) => update({ limit })),
+    );
   }
 
   draw();
   const searchable = search && rows.length > 10;
   return h(
     "div.data-table",
-    searchable && h("div.controls", searchBox("Search", (matches) => update({ matches, limit: pageSize }))),
+    searchable &&
+      h(
+        "div.controls",
+        searchBox("Search", (matches) => update({ matches, limit: pageSize })),
+      ),
     h("div.scroll", h("table", h("thead", head), body)),
     foot,
   );
@@ -51,24 +67,37 @@ function keepingFocus(parent, redraw) {
 
 function pager(total, limit, noun, setLimit) {
   if (total === 0) return h("span", `No ${noun} matches.`);
-  return total > limit && h("span", `${whole(limit)} of ${counted(total, noun)}. `, action("Show more", () => setLimit(limit * 3)));
+  return (
+    total > limit &&
+    h(
+      "span",
+      `${whole(limit)} of ${counted(total, noun)}. `,
+      action("Show more", () => setLimit(limit * 3)),
+    )
+  );
 }
 
 /**
  * A column that draws each row's value and interval. Its scale is `range`, or else fits the rows on show.
  * `hollow(row)` marks an estimate, and `applies(row)` is false for a row that is on another scale.
  */
-function intervalField(title, [value, lo, hi], { zero = false, range, hollow = () => false, applies = () => true } = {}) {
-  let [least, most] = [0, 1];
+function intervalField(
+  title,
+  [value, lo, hi],
+  { zero = false, range, hollow = () => false, applies = () => true } = {},
+) {
+  let least, most, digits;
   const drawable = (row) => row[value] != null && applies(row);
   const at = (x) => Math.min(100, Math.max(0, (100 * (x - least)) / (most - least || 1)));
 
   function fitTo(rows) {
     const ends = rows.filter(drawable).flatMap((row) => [row[value], row[lo], row[hi]]);
     [least, most] = range ?? extent(zero ? [0, ...ends] : ends);
+    digits = most - least >= 10 ? 0 : 1;
+    [least, most] = [Math.floor(least * 10 ** digits) / 10 ** digits, Math.ceil(most * 10 ** digits) / 10 ** digits];
   }
 
-  const end = (x) => h("span", fixed(x, most - least >= 10 ? 0 : 1));
+  const end = (x) => h("span", fixed(x, digits));
   const scale = () => most > least && h("small.scale", end(least), end(most));
   const cell = (row) =>
     drawable(row) &&
@@ -84,8 +113,18 @@ function intervalField(title, [value, lo, hi], { zero = false, range, hollow = (
 
 /** A number with its interval in small type beneath. */
 function rangedField(title, [key, lo, hi], format) {
-  return { title, key, format, cell: (row) => [format(row[key]), row[lo] != null && h("small", between(row[lo], row[hi], format))] };
+  return {
+    title,
+    key,
+    format,
+    cell: (row) => [format(row[key]), row[lo] != null && h("small", between(row[lo], row[hi], format))],
+  };
 }
 
 const MODEL_FIELD = { title: "Model", key: "model", kind: "subject", cell: (row) => modelLink(row.model) };
-const BENCHMARK_FIELD = { title: "Benchmark", key: "benchmark", kind: "subject", cell: (row) => benchmarkLink(row.benchmark) };
+const BENCHMARK_FIELD = {
+  title: "Benchmark",
+  key: "benchmark",
+  kind: "subject",
+  cell: (row) => benchmarkLink(row.benchmark),
+};
