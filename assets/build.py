@@ -51,14 +51,7 @@ class Build:
 
     @cached_property
     def states(self) -> list[SourceState]:
-        states = Snapshots(self.project).states(self.as_of)
-        simulated = self.project.settings.simulated
-        if odd := [state.source for state in states if state.content and state.content.simulated != simulated]:
-            raise BenchmetryError(
-                f"{odd[0]} is {'real' if simulated else 'simulated'} data, and benchmetry.toml says `simulated = "
-                f"{str(simulated).lower()}`. Real and simulated data are never mixed: use another project folder."
-            )
-        return states
+        return Snapshots(self.project).states(self.as_of)
 
     @cached_property
     def files(self) -> dict[str, str | None]:

@@ -18,11 +18,14 @@ from benchmetry.warehouse.releases import in_effect, load_releases
 _UNDER_WAY = [dg.DagsterRunStatus.NOT_STARTED, dg.DagsterRunStatus.STARTING, dg.DagsterRunStatus.STARTED]
 _ABANDONED_SECONDS = 300
 _SETTLE_SECONDS = 3
+_BEFORE_BACKFILLS = {"dagster/priority": "1"}
+_AUTOMATIC_RELEASE = {ALREADY_FETCHED: "true", **_BEFORE_BACKFILLS}
 _RETRY_SECONDS = 1800
 
 
-def _ingest_request(feed: str) -> dg.RunRequest:
-    return dg.RunRequest(partition_key=dg.MultiPartitionKey({"date": today().isoformat(), "source": feed}))
+def _ingest_request(feed: str, run_key: str | None = None) -> dg.RunRequest:
+    partition = dg.MultiPartitionKey({"date": today().isoformat(), "source": feed})
+    return dg.RunRequest(run_key, tags=_BEFORE_BACKFILLS, partition_key=partition)
 
 
 def daily_schedule(project: Project) -> dg.ScheduleDefinition:
@@ -34,7 +37,7 @@ def daily_schedule(project: Project) -> dg.ScheduleDefinition:
     )
     def fetch_feeds() -> list[dg.RunRequest]:
         """Fetch every feed, each in a run of its own."""
-        return [_ingest_request(feed) for feed in feed_names(project)]
+        return [_ingest_request(feed, run_key=feed) for feed in feed_names(project)]
 
     return fetch_feeds
 
@@ -72,8 +75,10 @@ def release_sensor(root: Path, interval: int) -> dg.SensorDefinition:
     def release_changes(context: dg.SensorEvaluationContext) -> dg.SensorResult | dg.SkipReason:
         """Publish today when data, names, settings or code differ from the last version. Retries half-hourly."""
         end_abandoned_runs(context.instance, Project(root))
-        if context.instance.get_runs_count(dg.RunsFilter(statuses=[dg.DagsterRunStatus.QUEUED, *_UNDER_WAY])):
-            return dg.SkipReason("Waiting for the runs in progress.")
+        # Runs take turns, so a release that is requested now comes after the fetches that are already queued.
+        unfinished = dg.RunsFilter(statuses=[dg.DagsterRunStatus.QUEUED, *_UNDER_WAY], tags=_AUTOMATIC_RELEASE)
+        if context.instance.get_runs_count(unfinished):
+            return dg.SkipReason("A release is under way.")
         build = Build(Project(root), today())
         if not any(state.content for state in build.states):
             return dg.SkipReason("No source has been read yet.")
@@ -84,7 +89,7 @@ def release_sensor(root: Path, interval: int) -> dg.SensorDefinition:
             return dg.SkipReason(f"Version {release.version} is up to date.")
         if attempt == context.cursor:
             return dg.SkipReason("The last release of these inputs failed; it will be tried again.")
-        request = dg.RunRequest(partition_key=build.as_of.isoformat(), tags={ALREADY_FETCHED: "true"})
+        request = dg.RunRequest(partition_key=build.as_of.isoformat(), tags=_AUTOMATIC_RELEASE)
         return dg.SensorResult([request], cursor=attempt)
 
     return release_changes

@@ -20,7 +20,7 @@ telemetry:
   enabled: false
 concurrency:
   runs:
-    max_concurrent_runs: 2
+    max_concurrent_runs: 1
 """
 _WORKSPACE = {
     "load_from": [{"python_module": {"module_name": "benchmetry.pipelines.definitions", "location_name": "benchmetry"}}]

@@ -17,6 +17,14 @@ from support.projects import APRIL, scores_csv, write
 BACKFILL = """mutation($days: [String!]) { launchPartitionBackfill(backfillParams: {partitionNames: $days, selector: {
     partitionSetName: "release_partition_set",
     repositorySelector: {repositoryName: "__repository__", repositoryLocationName: "benchmetry"}}}) { __typename } }"""
+SCHEDULES = """{ schedulesOrError(repositorySelector: {repositoryName: "__repository__",
+    repositoryLocationName: "benchmetry"}) { ... on Schedules { results { scheduleState { id } } } } }"""
+STOP = "mutation($id: String!) { stopRunningSchedule(id: $id) { __typename } }"
+
+
+def ask_ui(port, request, **variables):
+    body = {"query": request, "variables": variables}
+    return requests.post(f"http://127.0.0.1:{port}/graphql", json=body, timeout=120).json()["data"]
 
 
 def test_a_tick_a_dropped_file_and_a_backfill_from_the_ui_each_make_a_version(project):
@@ -34,9 +42,11 @@ def test_a_tick_a_dropped_file_and_a_backfill_from_the_ui_each_make_a_version(pr
             wait_until(has_source("inbox/dropped.csv"), "the dropped file's version")
             wait_until(has_source("board"), "the tick's version")
 
-            request = {"query": BACKFILL, "variables": {"days": [str(APRIL)]}}
-            answer = requests.post(f"http://127.0.0.1:{port}/graphql", json=request, timeout=120).json()
-            assert answer["data"]["launchPartitionBackfill"]["__typename"] == "LaunchBackfillSuccess"
+            # On a slow machine, a tick every minute would leave the backfill no turn.
+            [schedule] = ask_ui(port, SCHEDULES)["schedulesOrError"]["results"]
+            ask_ui(port, STOP, id=schedule["scheduleState"]["id"])
+            launched = ask_ui(port, BACKFILL, days=[str(APRIL)])["launchPartitionBackfill"]
+            assert launched["__typename"] == "LaunchBackfillSuccess"
             april = "SELECT source FROM table_as_of('sources', '2026-04-01') ORDER BY 1"
             wait_until(lambda: query(project, april) == [("archive/old.csv",), ("first.csv",)], "the backfill")
             assert query(project, "SELECT as_of > ? FROM versions WHERE is_current", APRIL) == [(True,)]

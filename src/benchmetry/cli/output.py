@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import math
 import sys
+from decimal import Decimal
 from typing import TYPE_CHECKING
 
 import click
@@ -47,11 +48,13 @@ def show_json(value: object) -> None:
 
 
 def _finite(value: object) -> object:
-    """JSON has no NaN or infinity."""
+    """JSON has no NaN, infinity or decimal type."""
     if isinstance(value, dict):
         return {key: _finite(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [_finite(item) for item in value]
+    if isinstance(value, Decimal):
+        return int(value) if value == int(value) else float(value)
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 

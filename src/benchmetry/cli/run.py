@@ -86,7 +86,7 @@ def run_and_report(
 
     project, day = Project(root.resolve()), as_of or today()
     offers = run_offers(project, day, public=public, mirror=mirror) + _named_offers(project, paths, options)
-    if not offers and not Snapshots(project).states(day, with_withdrawn=True):
+    if not Snapshots(project).states(day, with_withdrawn=True) and not offers:
         when = "" if day == today() else f" as of {day} (feeds are only fetched for today)"
         raise BenchmetryError(f"There is nothing to read{when}. Name a file or folder, or add --public.")
     project = Project.open(root, create=True)

@@ -10,7 +10,6 @@ from typing import Any
 import polars as pl
 
 from benchmetry.warehouse.files import digest
-from benchmetry.warehouse.fingerprints import code_fingerprint
 from benchmetry.warehouse.parts import Parts, Work, row_count
 from benchmetry.warehouse.schema import Table
 from benchmetry.warehouse.store import PART_ROWS, Store
@@ -27,7 +26,7 @@ class Verdict(Work):
 
 
 def _verdict_key(table: Table, parts: Parts) -> str:
-    return digest(["check", code_fingerprint(), table.name, parts])
+    return digest(["check", repr(table), parts])
 
 
 def has_passed(store: Store, table: Table, parts: Parts) -> bool:

@@ -1,5 +1,6 @@
 """DuckDB connections that never reach the network."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -7,6 +8,8 @@ import duckdb
 import polars as pl
 
 from benchmetry.sql import sql_text
+
+_NOT_IN_POLARS = re.compile(r"\b(INTERVAL|UNION|BIT|BIGNUM|VARIANT|BLOB|TIME WITH TIME ZONE)\b")
 
 
 def connect(
@@ -20,7 +23,14 @@ def connect(
 
 def fetch(connection: duckdb.DuckDBPyConnection, sql: str, parameters: object = None) -> pl.DataFrame:
     rows = connection.sql(sql, params=parameters)
-    return pl.DataFrame() if rows is None else rows.pl()
+    if rows is None:
+        return pl.DataFrame()
+    casts = ["::VARCHAR" if _NOT_IN_POLARS.search(str(kind)) else "" for kind in rows.types]
+    if any(casts):
+        names = (name.replace('"', '""') for name in rows.columns)
+        columns = (f'#{i}{cast} AS "{name}"' for i, (cast, name) in enumerate(zip(casts, names, strict=True), 1))
+        rows = rows.project(", ".join(columns))
+    return rows.pl()
 
 
 def run_sql(name: str, frames: Mapping[str, pl.DataFrame], **parameters: object) -> pl.DataFrame:

@@ -6,6 +6,7 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
+from benchmetry.errors import BenchmetryError
 from benchmetry.text import file_name
 from benchmetry.warehouse.files import Record
 from benchmetry.warehouse.project import Project
@@ -75,7 +76,13 @@ class Snapshots:
         folders = [folder for folder in self._folders() if with_withdrawn or not (folder / "withdrawn").exists()]
         states = (_state(folder, as_of) for folder in folders)
         # A source that has never been read is forgotten once it is no longer tried, as when a bad file is removed.
-        seen = (state for state in states if state and (state.good or (as_of - state.attempted).days <= 1))
+        seen = [state for state in states if state and (state.good or (as_of - state.attempted).days <= 1)]
+        simulated = self.project.settings.simulated
+        if odd := [state.source for state in seen if state.content and state.content.simulated != simulated]:
+            raise BenchmetryError(
+                f"{odd[0]} is {'real' if simulated else 'simulated'} data, and benchmetry.toml says `simulated = "
+                f"{str(simulated).lower()}`. Real and simulated data are never mixed: use another project folder."
+            )
         return sorted(seen, key=lambda state: state.source)
 
     def all(self) -> Iterator[Snapshot]:
