@@ -42,6 +42,8 @@ def serve(project: Project, port: int, on_ready: Callable[[], None], *, verbose:
     (home / "workspace.yaml").write_text(json.dumps(_WORKSPACE))
     _prepare_instance(home)
     environment = {**os.environ, "DAGSTER_HOME": str(home), "BENCHMETRY_PROJECT": str(project.root)}
+    # Dagster reads its settings' path as a pattern, and misses them if the folder's name has brackets.
+    environment["DAGSTER_DISABLE_TELEMETRY"] = "yes"
     scripts = Path(sysconfig.get_path("scripts"))
     commands = [
         [str(scripts / "dagster-webserver"), "--host", HOST, "--port", str(port)],
