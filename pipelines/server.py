@@ -18,6 +18,8 @@ _INSTANCE = """\
 # Dagster's own settings. Benchmetry writes this file once and leaves your changes alone.
 telemetry:
   enabled: false
+nux:
+  enabled: false
 concurrency:
   runs:
     max_concurrent_runs: 1
