@@ -5,6 +5,7 @@ import shutil
 
 import numpy as np
 import pytest
+from scipy.stats import binomtest
 
 from benchmetry.report import banks, matrix
 from support import query
@@ -176,6 +177,12 @@ def test_six_fine_tunes_get_a_decision(open_report, tiny_project):
     assert [(verdicts.count("better"), len(verdicts))] == decided
     for (message,) in query(tiny_project, "SELECT message FROM notices"):
         assert message in report.show("sources")
+
+
+def test_a_score_of_zero_still_has_an_interval(open_report, tiny_project):
+    interval = open_report(tiny_project).page.evaluate("scoreInterval({score: 0, stderr: 0, n_scored: 10})")
+    expected = binomtest(0, 10).proportion_ci(0.9, method="wilson")
+    assert (interval["lo"], interval["hi"]) == pytest.approx((100 * expected.low, 100 * expected.high), abs=0.01)
 
 
 def test_a_large_project_says_what_is_left_out(open_report, demo_project, monkeypatch):

@@ -81,15 +81,18 @@ def _paired_leader(benchmark: str, pairs: pl.DataFrame, runs: pl.DataFrame) -> F
     score = runs.filter(benchmark=benchmark, run=leader)["score"][0]
     own = pairs.filter((pl.col("run_a") == leader) | (pl.col("run_b") == leader))
     level = own.filter((pl.col("run_a") != leader) | (pl.col("verdict") != "a"))
-    beaten = f"{own.height - level.height} of the next {counted(own.height, 'run')}"
-    detail = f"It scores {score:.1f}% on {benchmark}. Compared item by item, it beats {beaten}."
+    beaten = f"{own.height - level.height or 'none'} of the next {own.height} runs"
+    if own.height == 1:
+        beaten = "no other run" if level.height else "the other run"
+    detail = f"It scores {score:.1f}% on {benchmark}. Compared item by item, it clearly beats {beaten}."
     if level.is_empty():
         return Finding("Leader", f"{leader} is clearly the best.", detail, _page_of(benchmark))
     rivals = [b if a == leader else a for a, b in level.select("run_a", "run_b").iter_rows()]
     needed, shared = level.select("items_needed", "n_items").row(0)
     if needed:
         detail += f" Settling the gap to {rivals[0]} would take about {round(needed, 2 - len(str(needed))):,} items; there are {shared:,}."
-    return Finding("Leader", f"{leader} leads, but cannot be told from {_listed(rivals)}.", detail, _page_of(benchmark))
+    doubt = f"cannot be told from {_listed(rivals)}" if len(rivals) <= 2 else "not clearly"
+    return Finding("Leader", f"{leader} leads, but {doubt}.", detail, _page_of(benchmark))
 
 
 def _estimates(tables: Tables) -> Iterator[Finding]:
@@ -107,8 +110,9 @@ def _estimates(tables: Tables) -> Iterator[Finding]:
         yield Finding("Estimates", "The estimates were not tested on randomly hidden scores.", mix, "#accuracy", True)
         return
     trial = random.filter(method=published).row(0, named=True)
+    tested = round(trial["n_cells"] * trial["share_filled"])
     weighted = ", weighted to the tiers published here" if tier == "published_mix" else ""
-    detail = [f"That is the median error on {counted(trial['n_cells'], 'hidden score')}{weighted}."]
+    detail = [f"That is the median error on {counted(tested, 'hidden score')}{weighted}."]
     for error in random.filter(method="column_mean")["median_error"]:
         detail.append(f"Guessing the benchmark's mean is off by {error:.1f}.")
     for error in trials.filter(protocol="keep_1", method=published, tier=tier)["median_error"]:

@@ -45,7 +45,7 @@ def _promises(holdout: pl.DataFrame) -> Iterator[str]:
     promises += [(tier, "coverage", "in its interval") for tier in TIERS]
     for method in ("default", "strict"):
         kept = [
-            (f"{tier}: {words} (n = {trial['n_cells']:,})", 100 * trial[column])
+            (f"{tier}: {words} (n = {trial['n_cells'] * trial['share_filled']:,.0f})", 100 * trial[column])
             for tier, column, words in promises
             for trial in trials.filter(method=method, tier=tier).drop_nulls(column).iter_rows(named=True)
         ]

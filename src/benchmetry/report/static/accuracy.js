@@ -56,13 +56,6 @@ function trialResults(trials) {
   ];
 }
 
-/** The 90% Wilson interval of a share. */
-function wilson(share, count) {
-  const pull = Z_90 ** 2 / count;
-  const half = Math.sqrt(pull * share * (1 - share) + pull ** 2 / 4);
-  return { lo: (share + pull / 2 - half) / (1 + pull), hi: (share + pull / 2 + half) / (1 + pull) };
-}
-
 function promiseChart(trials, height) {
   const promises = [
     ...summary.promises.map(({ tier, points }) => [tier, `within_${points}`, `${TIER_NAMES[tier]}: within ${points}`]),
@@ -70,9 +63,9 @@ function promiseChart(trials, height) {
   ];
   const rows = promises.flatMap(([tier, key, label]) => {
     const trial = one(trials, { method: summary.about[0].method, tier });
-    return trial?.[key] == null
-      ? []
-      : { label, share: trial[key], count: trial.n_cells, ...wilson(trial[key], trial.n_cells) };
+    if (trial?.[key] == null) return [];
+    const count = Math.round(trial.n_cells * trial.share_filled);
+    return { label, share: trial[key], count, ...wilson(trial[key], count) };
   });
   if (rows.length === 0) return null;
   const more = {

@@ -106,7 +106,7 @@ function estimateDetail(cell, cells, provenance) {
       promise
         ? `This tier promises to be within ${promise.points} points nine times in ten.${pointSize}`
         : "This tier promises only the interval.",
-      ` The estimate rests on ${counted(measured.length, "measured score")}, and is the weighted mean of these parts.`,
+      ` The model has ${counted(measured.length, "measured score")}, and the estimate is the weighted mean of these parts.`,
     ),
     cell.extrapolated && h("p.caution", "It reaches beyond the scores that it was fitted on."),
     cell.same_capability === false && h("p.caution", "The model has no measured score on this benchmark's capability."),
@@ -161,7 +161,8 @@ function mappingChart(cell, part, sources, cells) {
 function curveChart(cell, curve, points) {
   const x = curve.y.map((_, i) => curve.x_from + (i * (curve.x_to - curve.x_from)) / (curve.y.length - 1));
   const used = where(points, { used: true });
-  const name = used.length < curve.n_models ? `${whole(used.length)} of ${whole(curve.n_models)} models` : "Training models";
+  const name =
+    used.length < curve.n_models ? `${whole(used.length)} of ${whole(curve.n_models)} models` : "Training models";
   const traces = [
     trainingCloud(used, name, { color: "soft", size: 6 }),
     trainingCloud(where(points, { used: false }), "Left out", { color: "muted", symbol: "x-thin-open" }),

@@ -106,19 +106,18 @@ function runBoard(runs, fit) {
   ];
 }
 
-const Z_90 = 1.645;
+/** A Wilson interval at the sample size that the run's standard error implies, so that 0% and 100% get one too. */
+function scoreInterval({ score, stderr, n_scored }) {
+  if (score === null) return {};
+  const { lo, hi } = wilson(score / 100, stderr > 0 ? (score * (100 - score)) / stderr ** 2 || n_scored : n_scored);
+  return { lo: 100 * lo, hi: 100 * hi };
+}
 
 function accuracyBoard(runs, pageSize) {
-  const end = (run, side) =>
-    run.stderr === null ? null : Math.min(100, Math.max(0, run.score + side * Z_90 * run.stderr));
-  const rows = sortedBy(runs, (run) => run.score, true).map((run) => ({ ...run, lo: end(run, -1), hi: end(run, 1) }));
+  const rows = sortedBy(runs, (run) => run.score, true).map((run) => ({ ...run, ...scoreInterval(run) }));
+  const name = (run) => withCaution(h("span.name", run.run), !run.in_fit && run.reason);
   const fields = [
-    {
-      title: "Run",
-      key: "run",
-      kind: "subject",
-      cell: (run) => withCaution(h("span.name", run.run), !run.in_fit && run.reason),
-    },
+    { title: "Run", key: "run", kind: "subject", cell: name },
     rangedField("Score", ["score", "lo", "hi"], fixed),
     intervalField("90% interval", ["score", "lo", "hi"]),
   ];

@@ -12,7 +12,7 @@ function pairSection({ benchmark, own, runs }) {
   const compared = new Set(pairs.flatMap((pair) => [pair.run_a, pair.run_b])).size;
   return section(
     "Who beats whom",
-    "Each pair on the items that both answered. The verdict allows for the number of pairs and the interval (95% by default) does not, so an interval can exclude zero without a verdict. The report card uses Holm's correction, which is stricter than the default here.",
+    "Each pair on the items that both answered. The verdict allows for the number of pairs and the interval (95% by default) does not, so an interval can exclude zero without a verdict.",
     dataTable(pairs, pairFields(), { search: ["run_a", "run_b"], pageSize: compared <= 6 ? 15 : 10 }),
     compared < runs.length &&
       note(
