@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -79,6 +80,22 @@ def test_settings_choose_the_curve(settings, model, guessing):
     assert tables[IRT_FITS]["irt_model", "guessing"].row(0) == (model, guessing)
     assert (tables[ITEM_PARAMETERS]["guessing"] == 0.25).all() == (guessing == "fixed")
     assert tables[IRT_FITS]["log_loss_3pl_fixed"][0] > 0
+
+
+@pytest.mark.parametrize(("asked", "published"), [("auto", "2pl"), ("3pl", "3pl")])
+def test_a_3pl_that_does_not_converge_gives_way_unless_it_was_asked_for(asked, published, monkeypatch):
+    y, real_fit = irt.simulate(20, 40, guessing=0.25).responses, irt.fit
+    choice = irt.Choice("3pl", 0.25, {"2pl": 0.6, "3pl_fixed": 0.5}, "It wins.")
+    monkeypatch.setattr(irt, "choose_model", lambda *_, **__: choice)
+    monkeypatch.setattr(
+        irt, "fit", lambda y, model, **rest: replace(real_fit(y, model, **rest), converged=model != "3pl")
+    )
+    tables, notes = fitted(y, chance=25.0, model=asked)
+    summary, fell_back = tables[IRT_FITS].row(0, named=True), asked == "auto"
+    assert (summary["irt_model"], summary["converged"], summary["log_loss_3pl_fixed"]) == (published, fell_back, 0.5)
+    assert ("did not converge" in summary["choice_reason"]) == fell_back
+    assert (summary["guessing"] is None) == (tables[ITEM_PARAMETERS]["guessing"] == 0).all() == (not notes) == fell_back
+    assert ("did not converge" in summary["ranking_reason"]) != fell_back
 
 
 def test_repeats_and_the_mcmc_check_are_published(monkeypatch):

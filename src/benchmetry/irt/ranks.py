@@ -7,18 +7,29 @@ from benchmetry.irt.responses import Array
 DRAWS = 1000
 
 
-def rank_ranges(ability: Array, ability_se: Array, level: float = 0.9) -> tuple[Array, Array, Array]:
-    """Each model's place (1 is the best), and its best and worst place over draws from the normal errors."""
+def rank_ranges(ability: Array, ability_se: Array) -> Array:
+    """`ranks_over_draws`, with independent normal errors."""
     # Models with the same answers differ by rounding alone, and share a place.
-    key = -ability.round(5)
-    rank = np.searchsorted(np.sort(key), key) + 1
-    order = np.argsort(rank, kind="stable")
+    ability = ability.round(5)
     noise = np.random.default_rng(0).standard_normal((DRAWS, len(ability)), np.float32)
-    drawn = np.argsort(-(ability[order] + ability_se[order] * noise), axis=1)
-    places = np.empty(drawn.shape, np.int32)
-    np.put_along_axis(places, order[drawn], np.arange(1, len(ability) + 1), axis=1)
-    best, worst = np.quantile(places, [(1 - level) / 2, (1 + level) / 2], axis=0, method="nearest")
-    return rank, np.minimum(best, rank), np.maximum(worst, rank)
+    # Dealing the draws out by rank keeps the ranges independent of the models' order.
+    by_rank = np.argsort(np.argsort(-ability, kind="stable"))
+    return ranks_over_draws(ability, ability_se[:, None] * noise.T[by_rank], np.ones(len(ability), bool))
+
+
+def ranks_over_draws(ability: Array, deviations: Array, ranked: Array) -> Array:
+    """Each model's place among the `ranked` ones, and its 5th and 95th percentile over the draws, as three rows.
+
+    `deviations` is models x draws. Place 1 is the best, and equals tie.
+    """
+    falling = -np.round(ability, 9)
+    rank = np.searchsorted(np.sort(falling[ranked]), falling) + 1
+    order = np.argsort(np.ascontiguousarray((falling[:, None] - deviations).T), axis=1)
+    counts, drawn = ranked[order], np.empty(order.shape, np.int32)
+    np.put_along_axis(drawn, order, np.cumsum(counts, axis=1, dtype=np.int32) - counts + 1, axis=1)
+    drawn = np.sort(np.ascontiguousarray(drawn.T), axis=1)
+    tail = deviations.shape[1] // 20
+    return np.array([rank, np.minimum(drawn[:, tail], rank), np.maximum(drawn[:, -tail - 1], rank)])
 
 
 def midranks(values: Array) -> Array:

@@ -11,6 +11,7 @@ from scipy.special import expit, logit
 from benchmetry.irt.overall.anchor import Anchor, choose_anchor
 from benchmetry.irt.overall.fitting import Fit, Parameters, draw_deviations, fit_completed, fit_measured
 from benchmetry.irt.overall.matrix import Z90, Floats, Indices, ScoreMatrix
+from benchmetry.irt.ranks import ranks_over_draws
 
 _DRAWS = 1000
 _FRONTIER = 5
@@ -135,8 +136,8 @@ def _standings(
     ranks = np.full((6, len(ability)), np.nan)
     for number in np.unique(league[group == 1]):
         rows = np.flatnonzero((league == number) & (group == 1))
-        ranks[:3, rows] = _rank_range(ability[rows], deviations[rows], ranked[rows])
-        ranks[3:, rows] = _rank_range(completed[rows], deviations[rows], ranked[rows])
+        ranks[:3, rows] = ranks_over_draws(ability[rows], deviations[rows], ranked[rows])
+        ranks[3:, rows] = ranks_over_draws(completed[rows], deviations[rows], ranked[rows])
     ranks[0, ~ranked] = ranks[3, ~ranked] = np.nan
     return pl.DataFrame(
         {
@@ -158,18 +159,6 @@ def _standings(
         },
         nan_to_null=True,
     ).with_columns(pl.col("^.*rank.*$").cast(pl.Int64))
-
-
-def _rank_range(ability: Floats, deviations: Floats, ranked: NDArray[np.bool_]) -> NDArray[np.intp]:
-    """Each model's place among the `ranked` ones, and its 5th and 95th percentile over the draws. Equals tie."""
-    falling = -np.round(ability, 9)
-    rank = np.searchsorted(np.sort(falling[ranked]), falling) + 1
-    order = np.argsort(np.ascontiguousarray((falling[:, None] - deviations).T), axis=1)
-    counts, drawn = ranked[order], np.empty(order.shape, np.int32)
-    np.put_along_axis(drawn, order, np.cumsum(counts, axis=1, dtype=np.int32) - counts + 1, axis=1)
-    drawn = np.sort(np.ascontiguousarray(drawn.T), axis=1)
-    tail = deviations.shape[1] // 20
-    return np.array([rank, np.minimum(drawn[:, tail], rank), np.maximum(drawn[:, -tail - 1], rank)])
 
 
 def _caution(enough: int, noun: str, otherwise: pl.Expr | None = None) -> pl.Expr:
