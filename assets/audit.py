@@ -29,6 +29,7 @@ from benchmetry.warehouse.tables.audit import (
     SURPRISING_RESPONSES,
 )
 from benchmetry.warehouse.tables.catalog import BENCHMARKS, ITEMS, MODELS, RUNS
+from benchmetry.warehouse.tables.comparison import PAIRWISE_DECISIONS
 from benchmetry.warehouse.tables.irt import ABILITIES, IRT_FITS, ITEM_PARAMETERS
 
 FITTED_BANK = (*BANK_TABLES, ABILITIES, ITEM_PARAMETERS)
@@ -61,7 +62,7 @@ class FittedBank:
 
 @stage(
     group="audit",
-    inputs=[*FITTED_BANK, IRT_FITS, BENCHMARKS, ITEM_LABELS],
+    inputs=[*FITTED_BANK, IRT_FITS, BENCHMARKS, ITEM_LABELS, PAIRWISE_DECISIONS],
     outputs=[ITEM_AUDIT, RUN_AUDIT, SURPRISING_RESPONSES, RUN_NEIGHBOURS, SUBSET_AUDIT, RESPONSE_CARDS],
     settings=AuditSettings,
     each_benchmark_of=RUNS,
@@ -93,7 +94,7 @@ def audit_responses(inputs: Inputs) -> Outputs:
         field = evidence if ranked.all() else Evidence(evidence.scores[ranked])
         names = fitted.runs["run"].to_numpy()[ranked]
         mixture, tables[SUBSET_AUDIT] = card.mixture_sensitivity(field, items["subset"].to_numpy(), names)
-        measures |= card.separation(field, names, inputs.settings.fdr) | card.item_sensitivity(field) | mixture
+        measures |= card.separation(field, names, inputs[PAIRWISE_DECISIONS]) | card.item_sensitivity(field) | mixture
         measures |= card.without_flagged(field, flagged, names)
     return {**tables, RESPONSE_CARDS: pl.DataFrame([measures])}
 

@@ -1,5 +1,6 @@
 """The audit's power and false alarms, its agreement with people's labels, and its cost on large banks."""
 
+import json
 import sys
 import time
 from pathlib import Path
@@ -12,7 +13,7 @@ from scipy.stats import rankdata
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
 
 from benchmetry import irt
-from benchmetry.audit import review_items
+from benchmetry.audit import assign_sets, leak_test, review_items
 from support import audit_stages, audit_trials
 
 SEEDS = 100
@@ -58,6 +59,32 @@ def against_labels() -> list[dict[str, object]]:
     ]
 
 
+def fingerprints_on_real_runs() -> list[dict[str, object]]:
+    """Each real run is tested as it is on three recipients' sets, and again with half of the first set memorised."""
+    lines = (DATA / "mirror/swebench-verified-items/responses.jsonl").read_text().splitlines()
+    scores = pl.DataFrame([json.loads(line)["responses"] for line in lines]).to_numpy().astype(float)
+    usable = review_items(scores)["reasons"].fill_null("always solved").to_numpy() == "always solved"
+    items, scores = irt.fit(scores).items[np.flatnonzero(usable)], scores[:, usable]
+    blamed, found = [], []
+    for seed in range(20):
+        sets, leaky = assign_sets(items, list("abc"), seed=seed), scores.copy()
+        leaky[:, sets.fingerprints["a"][::2]] = 1
+        cases = [(leaky, "a"), *((scores, name) for name in "abc")]
+        p = [leak_test(y, items, sets.fingerprints[name], sets.anchor, peers=scores)["p_value"] for y, name in cases]
+        flagged = np.array(p) <= 0.05 / 3
+        found.append(flagged[0])
+        blamed.append(flagged[1:].any(axis=0))
+    accuracy = scores.mean(axis=1)
+    return [
+        {
+            "runs": name,
+            "leak found": np.mean(found, axis=0)[rows].mean(),
+            "blamed": np.mean(blamed, axis=0)[rows].mean(),
+        }
+        for name, rows in (("all", accuracy >= 0), ("best tenth", accuracy >= np.quantile(accuracy, 0.9)))
+    ]
+
+
 def stage_seconds(n_models: int, n_items: int) -> tuple[float, float, int]:
     """CPU seconds of the IRT stage and of the audit's stages, and the rows that the audit publishes."""
     tables = audit_stages.bank_tables(
@@ -88,5 +115,7 @@ if __name__ == "__main__":
     if DATA.is_dir():
         print()
         print_table(against_labels())
+        print()
+        print_table(fingerprints_on_real_runs())
     print()
     print_table(costs())

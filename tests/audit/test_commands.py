@@ -11,7 +11,7 @@ import pytest
 from click.testing import CliRunner
 from pydantic import ValidationError
 
-from benchmetry.cli.audit import SECTIONS
+from benchmetry.cli.audit import SECTIONS, _show_reading_list
 from benchmetry.cli.main import cli
 from benchmetry.demo.truth import PLANTED
 from benchmetry.errors import BenchmetryError
@@ -75,6 +75,24 @@ def test_votes_say_who_voted_and_scores_alone_are_explained(demo_project):
         call(demo_project, "audit", "sim-geometry")
 
 
+def test_the_reading_list_says_when_it_cuts_through_a_tie(capsys):
+    review = pl.DataFrame({"item": list("abcd"), "priority": [0.9, 0.5, 0.5, 0.5], "reasons": "x", "verdict": "unsure"})
+    for limit, said in ((1, False), (2, True), (4, False)):
+        _show_reading_list(review, limit, "trusted")
+        assert ("shared by 2 more items" in capsys.readouterr().out) == said
+
+
+def test_verdicts_that_await_a_run_are_announced_and_hold_back_new_sets(project):
+    (project / "verdicts.csv").write_text("benchmark,item,verdict\nsim-quiz,gone,drop\nsim-repair,quiz-001,drop\n")
+    assert "not applied" not in call(project, "audit", "sim-quiz")
+    for verdict, message in (("drop", "1 change that `benchmetry run` has not"), ("dorp", "stop at verdicts.csv")):
+        (project / "verdicts.csv").write_text(f"benchmark,item,verdict\nSIM-QUIZ,quiz-001,{verdict}\n")
+        assert message in call(project, "audit", "sim-quiz")
+        with pytest.raises(BenchmetryError, match=message):
+            call(project, "leaks", "assign", "sim-quiz", "acme")
+    assert not (project / "leak_sets.json").exists()
+
+
 def test_sets_are_exported_and_never_silently_overwritten(project):
     with pytest.raises(BenchmetryError, match="No sets have been assigned"):
         call(project, "leaks", "export", "sim-quiz")
@@ -131,7 +149,8 @@ def endpoint(project, monkeypatch):
             self.send_response(status)
             self.send_header("Location", "/elsewhere")
             self.end_headers()
-            self.wfile.write(json.dumps({"choices": [{"message": {"content": content}}]}).encode())
+            whole = content if isinstance(content, dict) else {"choices": [{"message": {"content": content}}]}
+            self.wfile.write(json.dumps(whole).encode())
 
         def log_message(self, *_):
             pass
@@ -166,7 +185,8 @@ def test_opinions_are_cached_labelled_and_keep_neither_text_nor_key(project, end
     assert set(ask(project)["opinion_source"]) == {"model-labelled by judge"}
     path, authorisation, body = endpoint.requests[0]
     assert (path, authorisation, body["model"]) == ("/v1/chat/completions", f"Bearer {KEY}", "judge")
-    assert body["messages"][-1]["content"].startswith("question: private wording\nexpected answer: ")
+    assert (set(body), [message["role"] for message in body["messages"]]) == ({"model", "messages"}, ["user"])
+    assert "The item:\nquestion: private wording\nexpected answer: " in body["messages"][0]["content"]
     ask(project)
     assert len(endpoint.requests) == 5
     ask(project, "private, reworded")
@@ -187,6 +207,20 @@ def test_a_busy_server_is_retried_and_a_failure_keeps_earlier_opinions(project, 
         ask(project)
     assert ask(project)["opinion"].to_list() == ["sound", *["broken"] * 4]
     assert [path for path, *_ in endpoint.requests] == ["/v1/chat/completions"] * 10
+
+
+def test_a_refusal_quotes_the_server_without_the_key(project, endpoint):
+    message = f"No model `judge` for {KEY}\x1b[2J"
+    for reply in ({"error": {"message": message}}, {"message": message}, {"error": message}):
+        endpoint.replies.append((404, reply))
+        with pytest.raises(BenchmetryError, match=r"answered 404: 'No model `judge` for \[hidden\]\\x1b"):
+            ask(project)
+
+
+def test_a_reply_that_was_cut_off_is_no_opinion(project, endpoint):
+    cut = {"finish_reason": "length", "message": {"content": 'Perhaps {"fault": "none"}, but wait'}}
+    endpoint.replies.append((200, {"choices": [cut]}))
+    assert ask(project)["opinion"].to_list() == [None, *["broken"] * 4]
 
 
 def test_an_address_with_a_secret_is_refused():

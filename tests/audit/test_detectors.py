@@ -30,6 +30,7 @@ LIMITS = {
     trials.group_items: (0.55, 0.001),
     trials.fingerprints: (0.7, 0.05),
     trials.exposed_set: (0.9, 0.004),
+    trials.dated_exposure: (0.85, 0.004),
 }
 
 

@@ -80,6 +80,11 @@ def test_the_card_counts_flags_and_shows_what_dropping_them_does(faulty):
         assert finding(result, part)[0] == "no data"
 
 
+def test_items_that_everyone_solves_do_not_set_the_typical_difficulty(faulty):
+    card = run_stages(bank_tables(np.hstack([faulty, np.ones((40, 200))])))["benchmark_audit"]
+    assert abs(card["difficulty_p50"].item()) < 1
+
+
 def test_the_top_is_separated_only_when_it_is():
     rng = np.random.default_rng(0)
     for rates, expected in (([0.9, 0.7, 0.5, 0.3], (0, 4)), ([0.6] * 4, (3, 1))):
@@ -88,6 +93,22 @@ def test_the_top_is_separated_only_when_it_is():
             run_stages(bank_tables(scores))["benchmark_audit"].select("n_tied_with_leader", "n_top_levels").row(0)
             == expected
         )
+
+
+@pytest.mark.parametrize("subsets", [None, [f"s{at % 12}" for at in range(120)]])
+def test_the_card_repeats_the_published_decisions(faulty, subsets):
+    result = run_stages(bank_tables(faulty, subsets=subsets))
+    card = result["benchmark_audit"].row(0, named=True)
+    own = result["pairwise_decisions"].filter(pl.any_horizontal(pl.col("run_a", "run_b") == card["leader"]))
+    assert 0 < card["n_tied_with_leader"] == own.filter(verdict="cannot tell").height
+    assert f"not clearly ahead of {card['n_tied_with_leader']} of 39 other runs." in finding(result, "top")[1]
+
+
+def test_a_run_that_shares_no_item_with_the_leader_is_not_called_its_equal():
+    scores = np.full((3, 80), np.nan)
+    scores[0, :40], scores[1, :40], scores[2, 40:] = 1, 0, 0
+    assert "is clearly ahead of 1 other run (1 more" in finding(run_stages(bank_tables(scores)), "top")[1]
+    assert finding(run_stages(bank_tables(scores[::2])), "top")[0] == "no data"
 
 
 def test_a_run_with_a_few_lucky_items_is_not_the_leader(faulty):

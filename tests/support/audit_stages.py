@@ -5,6 +5,7 @@ import polars as pl
 
 from benchmetry.assets.audit import audit_groups, audit_responses
 from benchmetry.assets.audit_files import read_audit_files
+from benchmetry.assets.comparison import compare_runs
 from benchmetry.assets.irt import fit_items
 from benchmetry.assets.leaks import look_for_leaks
 from benchmetry.assets.report_cards import write_report_cards
@@ -38,7 +39,7 @@ def _typed(table, frame):
     return table.conform(frame.with_columns(**absent))
 
 
-def run_stages(tables, stages=(fit_items, *AUDIT_STAGES), *, folder=None, benchmark="b", **settings):
+def run_stages(tables, stages=(fit_items, compare_runs, *AUDIT_STAGES), *, folder=None, benchmark="b", **settings):
     """Add the stages' outputs to `tables`, and return them by name, with the notes under `notes`."""
     notes = []
     for stage in stages:

@@ -134,6 +134,15 @@ def exposed_set(seed, planted):
     return audit.leak_test(scores, irt.fit(scores).items, np.arange(40), peers=scores)["flagged"].to_numpy(), truth
 
 
+def dated_exposure(seed, planted):
+    """The 30 newer of 50 models gain 3 logits on 50 items, and the 20 older ones are the peers."""
+    rng, _, logits = world(seed, 50, 240)
+    truth = first(30 * planted, 50)
+    logits[truth, :50] += 3
+    scores = draw(rng, logits)
+    return audit.leak_test(scores, irt.fit(scores).items, np.arange(50), peers=scores[30:])["flagged"].to_numpy(), truth
+
+
 TRIALS = (
     reversed_items,
     other_answers,
@@ -147,6 +156,7 @@ TRIALS = (
     group_items,
     fingerprints,
     exposed_set,
+    dated_exposure,
 )
 
 

@@ -8,7 +8,6 @@ from scipy import sparse
 
 from benchmetry.audit.evidence import Array, Evidence, codes, ratio
 from benchmetry.audit.review import MIN_RUNS
-from benchmetry.comparison.paired import compare_all
 
 Card = dict[str, Any]
 CEILING, FLOOR = 0.95, 0.05
@@ -54,8 +53,10 @@ def item_spread(evidence: Evidence, chance: float | None) -> Card:
             "share_at_chance": np.mean(rates <= max(chance or 0, FLOOR)),
         }
     if evidence.is_fitted:
+        # The curve of an item that all or none solve is the prior's, so it says nothing about this bank.
+        mixed = np.abs(evidence.pass_rate - 0.5) < 0.5
         for name in ("difficulty", "discrimination"):
-            values = getattr(evidence.items, name)[evidence.seen.any(axis=0)]
+            values = getattr(evidence.items, name)[mixed]
             if np.isfinite(values).any():
                 card |= {f"{name}_p{share}": np.nanpercentile(values, share) for share in (10, 50, 90)}
     return card
@@ -72,17 +73,26 @@ def measured_range(evidence: Evidence) -> Card:
     return {"measures_from": good[0], "measures_to": good[-1], "n_runs_below_range": below, "n_runs_above_range": above}
 
 
-def separation(evidence: Evidence, names: Array, alpha: float) -> Card:
-    """Paired tests of the leader against every run, and among the best ten, with Holm's correction over them all."""
-    order = np.argsort(-evidence.accuracy(), kind="stable")
-    n_top = min(_TOP, len(order))
-    pairs = [(0, other) for other in range(n_top, len(order))] + list(zip(*np.triu_indices(n_top, 1), strict=True))
-    decided = compare_all(evidence.scores[order], pairs=pairs, alpha=alpha).filter(verdict="a")
-    level = np.ones(n_top, int)
-    for better, worse in decided.filter(pl.col("b") < n_top).select("a", "b").sort("b").rows():
+def separation(evidence: Evidence, names: Array, decisions: pl.DataFrame) -> Card:
+    """What the rows of `pairwise_decisions` say of the leader and the best ten. The card runs no test of its own."""
+    order = names[np.argsort(-evidence.accuracy(), kind="stable")].tolist()
+    if decisions.is_empty():
+        return {"leader": order[0]}
+    places = pl.col("run_a", "run_b").replace_strict(order, list(range(len(order))), default=None)
+    pairs = decisions.select(places, decided=pl.col("verdict") == "a").drop_nulls()
+    # On the items that two runs share, the less accurate one can be ahead. That does not confirm their order.
+    confirmed = pairs.filter("decided", pl.col("run_a") < pl.col("run_b"))
+    level = np.ones(min(_TOP, len(order)), int)
+    for better, worse, _ in confirmed.filter(pl.col("run_b") < len(level)).sort("run_b").rows():
         level[worse] = max(level[worse], level[better] + 1)
-    n_tied = len(order) - 1 - decided.filter(a=0).height
-    return {"leader": names[order[0]], "n_tied_with_leader": n_tied, "n_top": n_top, "n_top_levels": level.max()}
+    n_compared = pairs.filter((pl.col("run_a") == 0) | (pl.col("run_b") == 0)).height
+    return {
+        "leader": order[0],
+        "n_compared_with_leader": n_compared,
+        "n_tied_with_leader": n_compared - confirmed.filter(run_a=0).height,
+        "n_top": len(level),
+        "n_top_levels": level.max(),
+    }
 
 
 def _leader_holds(accuracy: Array, resampled: Array) -> float:

@@ -116,7 +116,8 @@ def _dropping(audit: Audit) -> Finding:
         return NO_DATA, "No ranking is left to compare once the flagged items are dropped."
     changes = card["unflagged_leader"] != card["leader"]
     leader = f"{card['unflagged_leader']} takes the lead" if changes else "the leader stays"
-    moves = f"runs move by at most {counted(card['unflagged_max_move'], 'place')}"
+    most = card["unflagged_max_move"]
+    moves = f"runs move by at most {counted(most, 'place')}" if most else "no run moves"
     return _lead_if(changes), f"Without the flagged items {leader}, and {moves} (tau {card['unflagged_tau']:.2f})."
 
 
@@ -124,11 +125,16 @@ def _top(audit: Audit) -> Finding:
     card = audit.card
     if card["leader"] is None:
         return _ONE_RUN
-    tied = card["n_tied_with_leader"]
-    first = f"cannot be told from {counted(tied, 'other run')}" if tied else "is significantly ahead of every other run"
+    tied, compared = card["n_tied_with_leader"], card["n_compared_with_leader"]
+    if not compared:
+        return NO_DATA, f"The leader is {card['leader']}, but `pairwise_decisions` pairs it with no run; see `notices`."
+    others = counted(compared, "other run")
+    first = f"is not clearly ahead of {tied:,} of {others}" if tied else f"is clearly ahead of {others}"
+    if rest := card["n_runs"] - 1 - compared:
+        first += f" ({rest:,} more had too few items, or no comparison with it)"
     levels = f"The best {card['n_top']} fall into {card['n_top_levels']} levels that can be told apart"
     if card["n_top_levels"] == 1:
-        levels = f"No two of the best {card['n_top']} differ significantly"
+        levels = f"No two of the best {card['n_top']} are told apart"
     return _lead_if(tied), f"The leader, {card['leader']}, {first}. {levels}."
 
 
@@ -148,11 +154,11 @@ def _reliability(audit: Audit) -> Finding:
 
 def _spread(audit: Audit) -> Finding:
     if audit.card["difficulty_p50"] is None:
-        return _NO_FIT
+        return NO_DATA, "This needs an IRT fit, and items that some runs solve and others do not."
     text = (
-        "The middle 80% of difficulties run from {difficulty_p10:.1f} to {difficulty_p90:.1f} (median "
-        "{difficulty_p50:.1f}; the average run's ability is 0), and of discriminations from {discrimination_p10:.1f} "
-        "to {discrimination_p90:.1f} (median {discrimination_p50:.1f})."
+        "Among items with mixed results, the middle 80% of difficulties run from {difficulty_p10:.1f} to "
+        "{difficulty_p90:.1f} (median {difficulty_p50:.1f}; the average run's ability is 0), and of discriminations "
+        "from {discrimination_p10:.1f} to {discrimination_p90:.1f} (median {discrimination_p50:.1f})."
     )
     return INFO, text.format_map(audit.card)
 
@@ -169,7 +175,7 @@ def _extremes(audit: Audit) -> Finding:
 
 def _range(audit: Audit) -> Finding:
     card = audit.card
-    if card["discrimination_p50"] is None:
+    if not audit.runs["ability"].count():
         return _NO_FIT
     if card["measures_from"] is None:
         return LEAD, f"One pass measures no ability with a standard error below {WELL_MEASURED}; more items may help."
@@ -192,9 +198,8 @@ def _mixture(audit: Audit) -> Finding:
     agreement, holds = audit.card["mixture_tau"], audit.card["leader_holds_mixture"]
     if agreement is None:
         return NO_DATA, "This needs items in at least two subsets, and two runs whose scores differ."
-    text = (
-        f"Random weights on the subsets keep the ranking at tau {agreement:.2f}; the leader wins {holds:.0%} of them."
-    )
+    text = f"Random weights on the subsets, whatever their sizes, keep the ranking at tau {agreement:.2f}; "
+    text += f"the leader wins {holds:.0%} of them."
     return _lead_if(agreement < 0.8 or holds < 0.5), text
 
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import click
 
 from benchmetry.cli.output import format_option, say, show, show_json, version_option
-from benchmetry.errors import BenchmetryError
+from benchmetry.errors import BenchmetryError, InputError
 from benchmetry.text import counted
 
 if TYPE_CHECKING:
@@ -31,8 +31,12 @@ class Section(NamedTuple):
     where: str = "true"
 
 
+_ITEM_COLUMNS = (
+    "review_rank, item, (SELECT subset FROM items WHERE items.benchmark = item_audit.benchmark AND items.item = "
+    "item_audit.item) AS subset, priority, pass_rate, reasons, verdict, opinion AS model_labelled_opinion"
+)
 SECTIONS = {
-    "items": Section("item_audit", "items", "review_rank", "review_rank, item, priority, pass_rate, reasons"),
+    "items": Section("item_audit", "items", "review_rank", _ITEM_COLUMNS),
     "findings": Section("audit_findings", order="position", columns="part, status, finding"),
     "card": Section("benchmark_audit"),
     "models": Section("run_audit", "model fit", "relative_fit, run", "run, accuracy, person_fit, relative_fit, misfit"),
@@ -106,6 +110,8 @@ def command(
             _show_section(warehouse, benchmark, section, limit, output_format)
         else:
             _show_summary(warehouse, benchmark, limit or ROWS, output_format)
+        if version is None and (pending := unapplied_verdicts(project, warehouse, benchmark)):
+            say(pending, output_format)
 
 
 def audited_benchmark(warehouse: Warehouse, wanted: str) -> str:
@@ -119,11 +125,29 @@ def audited_benchmark(warehouse: Warehouse, wanted: str) -> str:
     return name
 
 
+def unapplied_verdicts(project: Path, warehouse: Warehouse, benchmark: str) -> str | None:
+    """A sentence on the verdicts that were written, changed or unreadable since the last run, if there are any."""
+    from benchmetry.catalog.aliases import fold
+    from benchmetry.sources.item_lists import VERDICTS_FILE, read_verdicts
+
+    if not (project / VERDICTS_FILE).exists():
+        return None
+    try:
+        written = read_verdicts(project / VERDICTS_FILE).select("benchmark", "item", "verdict").rows()
+    except InputError as error:
+        return f"The next run will stop at {error}"
+    wanted = {item: verdict for name, item, verdict in written if fold(name) == fold(benchmark)}
+    applied = warehouse.query(
+        "SELECT item, coalesce(verdict, 'unsure') FROM item_audit WHERE benchmark = ?", [benchmark]
+    )
+    if changed := sum(wanted.get(item, "unsure") != verdict for item, verdict in applied.rows()):
+        return f"{VERDICTS_FILE} has {counted(changed, 'change')} that `benchmetry run` has not applied yet."
+    return None
+
+
 def _rows(warehouse: Warehouse, benchmark: str, name: str, *, brief: bool = False) -> pl.DataFrame:
     table, _, order, columns, where = SECTIONS[name]
     chosen = columns if brief and columns != "*" else "* EXCLUDE (benchmark)" if brief else "*"
-    if brief and name == "items":
-        chosen += ", verdict, opinion AS model_labelled_opinion"
     return warehouse.query(
         f"SELECT {chosen} FROM {table} WHERE benchmark = ? AND {where} ORDER BY {order}", [benchmark]
     )
@@ -167,7 +191,8 @@ def _show_summary(warehouse: Warehouse, benchmark: str, limit: int, output_forma
     import polars as pl
 
     card, findings = _rows(warehouse, benchmark, "card").row(0, named=True), _rows(warehouse, benchmark, "findings")
-    items = _rows(warehouse, benchmark, "items", brief=output_format == "table").head(limit)
+    review = _rows(warehouse, benchmark, "items", brief=output_format == "table")
+    items = review.head(limit)
     if output_format == "json":
         show_json(
             {"version": warehouse.version, "card": card, "findings": findings.to_dicts(), "items": items.to_dicts()}
@@ -186,14 +211,24 @@ def _show_summary(warehouse: Warehouse, benchmark: str, limit: int, output_forma
             _say_findings(chosen, output_format)
     if output_format == "csv":
         show(items, output_format)
-    elif (
-        leads := items.filter((pl.col("priority") >= 0.05) & (pl.col("verdict").fill_null("unsure") == "unsure"))
-    ).height:
-        say(f"\nItems to read first (item claims: {card['item_trust'] or 'no fit'})")
-        _show_filled(leads.with_columns(pl.col("reasons").fill_null("no flag, but some doubt about its key")))
-    elif items.height:
-        say("\nNo item stands out for review.")
+    elif review.height:
+        _show_reading_list(review, limit, card["item_trust"] or "no fit")
     say("\nFor the rows behind a finding, add --section; --help lists them.", output_format)
+
+
+def _show_reading_list(review: pl.DataFrame, limit: int, trust: str) -> None:
+    import polars as pl
+
+    leads = review.filter(pl.col("priority") >= 0.05, pl.col("verdict").fill_null("unsure") == "unsure")
+    if leads.is_empty():
+        say("\nNo item stands out for review.")
+        return
+    say(f"\nItems to read first (item claims: {trust})")
+    shown = leads.head(limit).with_columns(pl.col("reasons").fill_null("no flag, but some doubt about key or grader"))
+    _show_filled(shown)
+    if tied := leads[limit:].filter((pl.col("priority") - shown["priority"][-1]).abs() < 1e-9).height:
+        say(f"The last one's priority is shared by {counted(tied, 'more item')}; --limit shows more.")
+    say("Priority is an order for reading, not a verdict. Record yours in verdicts.csv; --help gives its columns.")
 
 
 def _second_opinion(

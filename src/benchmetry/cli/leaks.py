@@ -4,9 +4,10 @@ from pathlib import Path
 
 import click
 
-from benchmetry.cli.audit import audited_benchmark
+from benchmetry.cli.audit import audited_benchmark, unapplied_verdicts
 from benchmetry.cli.output import format_option, say, show, version_option
 from benchmetry.cli.read_options import read_options
+from benchmetry.errors import BenchmetryError
 from benchmetry.settings.reading import ReadOptions
 from benchmetry.text import counted
 
@@ -62,6 +63,8 @@ def assign(
         benchmark = audited_benchmark(warehouse, benchmark)
         if add:
             sets = fingerprinting.add_recipients(project, benchmark, recipients, size, seed)
+        elif version is None and (pending := unapplied_verdicts(project, warehouse, benchmark)):
+            raise BenchmetryError(f"No sets were drawn, as they could hold items that you dropped. {pending}")
         else:
             items = fingerprinting.usable_items(project, warehouse, benchmark)
             sets = fingerprinting.draw_sets(items, warehouse.version, recipients, anchor_size, size, seed)

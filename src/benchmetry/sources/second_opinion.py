@@ -16,6 +16,7 @@ from benchmetry.settings.audit import AuditSettings
 from benchmetry.sources.decoding import read_text
 from benchmetry.sources.loaders import json_lines, parse_json
 from benchmetry.sources.reading import Document
+from benchmetry.sources.secrets import HIDDEN, redact
 from benchmetry.sources.tabular.frames import text_frame
 from benchmetry.warehouse.files import Record, digest
 from benchmetry.warehouse.leak_records import ProjectFile
@@ -31,6 +32,7 @@ _INSTRUCTION = (
 _FAULT = re.compile(r'"fault"\s*:\s*"([^"]{1,40})"')
 _WAITS = (1.0, 4.0)
 _REPLY_BYTES = 5_000_000
+_MALFORMED = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 
 
 class Opinion(Record):
@@ -98,10 +100,8 @@ def consult(project: Path, benchmark: str, texts: Mapping[str, str], settings: A
     url = str(settings.second_opinion_url).rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
     known = {(each.benchmark, each.item, each.request): each for each in Opinions.load_or_start(path).opinions}
     for item, text in texts.items():
-        body = {
-            "model": model,
-            "messages": [{"role": "system", "content": _INSTRUCTION}, {"role": "user", "content": text}],
-        }
+        # Only the two fields that the API requires, and no system message: some models answer 400 to anything more.
+        body = {"model": model, "messages": [{"role": "user", "content": f"{_INSTRUCTION}\n\nThe item:\n{text}"}]}
         key = (benchmark, item, digest([url, body]))
         if opinion := known.pop(key, None):
             how = "cached"
@@ -140,7 +140,7 @@ def _post(url: str, body: object, settings: AuditSettings) -> bytes:
             ) as response:
                 if response.status_code == 200:
                     return _bounded(response)
-                status = response.status_code
+                status, complaint = response.status_code, _complaint_in(_bounded(response), key)
         except requests.RequestException as error:
             raise BenchmetryError(
                 f"{url} did not answer ({type(error).__name__}). Earlier opinions are saved."
@@ -149,7 +149,7 @@ def _post(url: str, body: object, settings: AuditSettings) -> bytes:
             break
         time.sleep(wait)
     advice = f" Check the API key in {variable}." if status in (401, 403) else ""
-    raise BenchmetryError(f"{url} answered {status}.{advice} Earlier opinions are saved.")
+    raise BenchmetryError(f"{url} answered {status}{complaint}.{advice} Earlier opinions are saved.")
 
 
 def _bounded(response: requests.Response) -> bytes:
@@ -161,9 +161,24 @@ def _bounded(response: requests.Response) -> bytes:
     return content
 
 
+def _complaint_in(reply: bytes, key: str) -> str:
+    """The server's own account of a refusal, such as an unknown model. OpenAI nests it under `error`; not all do."""
+    try:
+        body = json.loads(reply)
+        error = body.get("error", body)
+        message = error if isinstance(error, str) else str(error["message"])
+    except _MALFORMED:
+        return ""
+    return f": {redact(message.replace(key, HIDDEN) if key else message)[:300]!r}"
+
+
 def _fault_in(reply: bytes) -> Fault | None:
     try:
-        named = _FAULT.findall(json.loads(reply)["choices"][0]["message"]["content"])[-1]
-    except (ValueError, LookupError, TypeError, RecursionError):
+        choice = json.loads(reply)["choices"][0]
+        named = _FAULT.findall(choice["message"]["content"])[-1]
+        # A reply that was cut off may hold only a first thought.
+        if choice.get("finish_reason") in ("length", "content_filter"):
+            return None
+    except _MALFORMED:
         return None
     return next((fault for fault in get_args(Fault) if fault == named.strip().lower().replace("_", " ")), None)

@@ -190,15 +190,20 @@ _MEASURES = (
     Column("ranking_trust", "VARCHAR", "The fit's verdict on the ranking; NULL without a fit."),
     _ITEM_TRUST,
     *(
-        Column(f"{name}_p{percentile}", "DOUBLE", f"The {percentile}th percentile of the items' {name}.")
+        Column(
+            f"{name}_p{percentile}",
+            "DOUBLE",
+            f"The {percentile}th percentile of {name}, over items with mixed results.",
+        )
         for name in ("difficulty", "discrimination")
         for percentile in (10, 50, 90)
     ),
     _share("reliability", "The share of the variance in ability estimates that is not measurement error."),
     Column("leader", "VARCHAR", "The run with the best accuracy."),
-    _count("n_tied_with_leader", "Other runs that a paired test cannot tell from the leader."),
+    _count("n_compared_with_leader", "The card's other runs that `pairwise_decisions` pairs with the leader."),
+    _count("n_tied_with_leader", "Those that it is not decided to beat; with votes alone, others that could be first."),
     _count("n_top", "The best runs that `n_top_levels` is about."),
-    _count("n_top_levels", "The longest chain among them in which each is significantly better than the next."),
+    _count("n_top_levels", "The longest chain among them in which `pairwise_decisions` puts each above the next."),
     Column("split_half_tau", "DOUBLE", "Mean Kendall's tau between the rankings on two random halves of the items."),
     _share("leader_holds_items", "The share of resamples of the items in which the leader stays first."),
     Column("mixture_tau", "DOUBLE", "Mean Kendall's tau with the ranking under random weights on the subsets."),
