@@ -40,7 +40,9 @@ def test_scores_survive_every_format_and_layout(format, layout, seed):
     content = FORMATS[format](lay_out(saved, layout, "benchmark"))
     reading = read(gzip.compress(content) if chance.random() < 0.3 else content, "no-hint")
     assert sorted(scores(reading)) == sorted((*key, value) for key, value in cells.items())
-    assert (reading.accepted, rejected(reading), reading.warnings) == (len(cells), [], [])
+    names = ", ".join(sorted({benchmark for _, benchmark in cells}))
+    told = [f"Read as fractions and multiplied by 100: {names}."] if seed else []
+    assert (reading.accepted, rejected(reading), reading.warnings) == (len(cells), [], told)
 
 
 @pytest.mark.parametrize("layout", ["long", "wide", "transposed"])

@@ -51,7 +51,7 @@ def _claimant(document: Document, readers: Sequence[Reader]) -> Reader | None:
     return None
 
 
-def _reason_to_pass(path: Path, in_project: bool) -> str | None:
+def reason_to_pass(path: Path, in_project: bool) -> str | None:
     if path.name.startswith(".") or path.name in _TOOL_FOLDERS:
         return "hidden"
     if path.name.startswith(("~$", "#")) or path.name.lower().endswith(_TEMPORARY_SUFFIXES):
@@ -75,7 +75,7 @@ def _walk(folder: Path, visited: set[str], ignored: list[tuple[Path, str]]) -> I
             except OSError:
                 yield path
                 continue
-            reasons = {entry: _reason_to_pass(entry, in_project) for entry in entries}
+            reasons = {entry: reason_to_pass(entry, in_project) for entry in entries}
             ignored.extend((entry, reason) for entry, reason in reasons.items() if reason)
             pending.extend(entry for entry in reversed(entries) if not reasons[entry])
 

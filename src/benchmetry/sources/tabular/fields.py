@@ -5,7 +5,8 @@ import unicodedata
 
 # Within a field, an earlier spelling wins over a later one.
 _SPELLINGS = {
-    "model": "model model_id model_name model_version subject_id llm system system_name modell modelo modèle",
+    "model": "model model_id model_name model_version subject_id llm system system_name modell modelo modèle"
+    " checkpoint",
     "benchmark": "benchmark benchmark_id benchmark_name dataset dataset_name eval eval_name evaluation bench",
     "harness": "harness harness_name scaffold agent agent_name framework setting",
     "item": "item item_id question_id instance_id sample_id problem_id task_id doc_id example_id qid prompt_id",
@@ -70,6 +71,10 @@ FIELDS = {
     "items": ("benchmark", "item", "cost", *_ITEM),
 }
 """The fields that each kind of table can have, besides its results."""
+MANY_ITEMS = 20
+"""Fewer ids than this could well be those of models or benchmarks."""
+ID_HEADERS = ("id", "testid", "caseid", "testcase", "testcaseid", "uid", "uuid", "idx")
+QUESTION_HEADERS = ("question", "problem", "sample", "example")
 _KNOWN = {spelling for spellings in SPELLINGS.values() for spelling in spellings}
 _KEYS = {spelling for field in ("model", "benchmark", "item", "model_a") for spelling in SPELLINGS[field]}
 _ASIDE = re.compile(r"\s*[(\[](?:[%$↑↓ ]*|s|usd|0-1|0-100|percent)[)\]]", re.IGNORECASE)

@@ -1,5 +1,6 @@
 """From a grid of text to a reading: find the header, plan, bring the table into long form, and parse it."""
 
+import re
 from collections import Counter
 
 import numpy as np
@@ -20,6 +21,7 @@ from benchmetry.sources.tabular.scores import read_scores
 from benchmetry.sources.tabular.votes import read_votes
 
 _NUMBER_LIKE = r"^([a-z]+ |[^\w\s]+ ?)?[0-9]"
+_MARK_SUFFIX = re.compile(r"(?i)(?<=[^\W_])[ _.-]+(is[ _])?(correct|pass|passed|score|result)$")
 _READERS = {
     "scores": read_scores,
     "responses": read_responses,
@@ -66,6 +68,9 @@ def _report_left_out(body: Body, plan: Plan, ledger: Ledger) -> list[int]:
 def _matrix_records(body: Body, plan: Plan, ledger: Ledger) -> Records:
     """A record per filled cell."""
     names = [body.headers[at] for at in plan.values]
+    if plan.across == "model" and all(map(_MARK_SUFFIX.search, names)):
+        names = [_MARK_SUFFIX.sub("", name) for name in names]
+        ledger.notes.append(f"The models are called {listed(names)}.")
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
         if plan.kind == "scores":
             raise ledger.refusal(f"more than one column is headed {listed(repeated)}; give each its own name")

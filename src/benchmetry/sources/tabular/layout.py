@@ -2,17 +2,19 @@
 
 import shlex
 
+import numpy as np
+
 from benchmetry.errors import InputError
 from benchmetry.settings.reading import Kind
 from benchmetry.sources.tabular.columns import Columns, Plan, numeric_columns, profile
-from benchmetry.sources.tabular.fields import FIELDS, SPELLINGS
-from benchmetry.sources.tabular.matrix import plan_matrix, share_of_models
-from benchmetry.sources.tabular.privacy import listed
+from benchmetry.sources.tabular.fields import FIELDS, ID_HEADERS, QUESTION_HEADERS, SPELLINGS
+from benchmetry.sources.tabular.ledger import Unnamed
+from benchmetry.sources.tabular.matrix import listed_items, plan_matrix, share_of_models
+from benchmetry.sources.tabular.privacy import TEXT, listed
 
 _VERDICT_HEADERS = ("correct", "iscorrect", "passed", "resolved", "solved", "success")
-_ITEM_HEADERS = ("question", "problem", "sample", "example")
 # These name items only once the results are known to be per item.
-_LOOSE_ITEM_HEADERS = ("prompt", "task", "taskname", "id", "input")
+_LOOSE_ITEM_HEADERS = ("prompt", "task", "taskname", *ID_HEADERS, "input")
 
 
 def _lacks(columns: Columns, field: str, what: str, more: str = "") -> InputError:
@@ -78,20 +80,40 @@ def _names(columns: Columns, at: int) -> list[str]:
     return columns.body.column(at).distinct().sort().to_list()
 
 
+def _item_ids(columns: Columns, *headers: str) -> list[int]:
+    """The columns under these headers, but for an id that only numbers the rows of several models."""
+    body = columns.body
+    several_models = "model" in columns.keys and len(_names(columns, columns.keys["model"])) > 1
+    return [
+        at
+        for at in columns.spelt(*headers)
+        if not (several_models and body.keys[at] in ID_HEADERS and len(_names(columns, at)) == len(body.lines))
+    ]
+
+
+def _id_before_text(columns: Columns, at: int) -> int:
+    """An id joins other files and can be looked up, which the hash of a question's text cannot."""
+    is_prose = columns.body.column(at).where(TEXT.str.contains(r"\S\s+\S+\s+\S")).mean() >= 0.5
+    for ids in _item_ids(columns, *ID_HEADERS) if is_prose else ():
+        if len(_names(columns, ids)) >= len(_names(columns, at)):
+            return ids
+    return at
+
+
 def _item_column(columns: Columns, score: int) -> int | None:
     """The items' column, in a table that has none by a usual name. None if the rows are whole benchmarks' scores."""
     body = columns.body
-    if found := columns.spelt(*_ITEM_HEADERS):
-        return found[0]
+    if found := columns.spelt(*QUESTION_HEADERS):
+        return _id_before_text(columns, found[0])
     values = profile(body.cells[:, score])
     right_or_wrong = values.binary >= 0.9 and (values.count > 3 or body.keys[score] in _VERDICT_HEADERS)
     if not right_or_wrong and columns.ledger.options.kind != "responses":
-        return None
-    several_models = "model" in columns.keys and len(_names(columns, columns.keys["model"])) > 1
-    for at in columns.spelt(*_LOOSE_ITEM_HEADERS):
-        numbers_the_rows = body.keys[at] == "id" and several_models and len(_names(columns, at)) == len(body.lines)
-        if not numbers_the_rows:
-            return at
+        # Partial credit looks like a benchmark's score, so the ids must be all that tells the rows apart.
+        if "benchmark" in columns.keys or columns.spelt("name", *SPELLINGS["task"], *SPELLINGS["harness"]):
+            return None
+        return listed_items(columns, _item_ids(columns, *ID_HEADERS))
+    if found := _item_ids(columns, *_LOOSE_ITEM_HEADERS):
+        return _id_before_text(columns, found[0])
     more = ", or --kind scores if these are whole benchmarks' scores"
     raise _lacks(columns, "item", "the item that each result is for", more)
 
@@ -115,13 +137,27 @@ def _benchmark_column(columns: Columns, fields: dict[str, int], score: int) -> i
     return None
 
 
-def _model_column(columns: Columns, fields: dict[str, int]) -> int:
-    """A column of names stands for the models only if it cannot be naming benchmarks."""
+def _repeats_items(columns: Columns, fields: dict[str, int]) -> bool:
+    """Whether most items recur, as they do when some other column holds several models."""
+    places = [fields["item"], *columns.find_all(("benchmark", "task", "subset")).values()]
+    return 2 * len(np.unique(columns.body.cells.codes[:, places], axis=0)) <= len(columns.body.lines)
+
+
+def _model_column(columns: Columns, fields: dict[str, int]) -> int | None:
+    """A column of names stands for the models only if it cannot be naming benchmarks. None if the file's name does."""
     named_otherwise = columns.ledger.options.benchmark or {"benchmark", "item"} & set(fields)
     for at in columns.spelt("name", "agent", "agentname"):
         if named_otherwise or columns.body.keys[at] != "name" or share_of_models(_names(columns, at)) >= 0.5:
             return at
-    raise _lacks(columns, "model", "the model", ", or --model NAME if it is all one model's")
+    if "item" not in fields or _repeats_items(columns, fields):
+        raise _lacks(columns, "model", "the model", ", or --model NAME if it is all one model's")
+    if columns.ledger.options.benchmark or "benchmark" in fields:
+        return None
+    raise Unnamed(
+        columns.ledger.name,
+        "it names no model and no benchmark; give --benchmark NAME if each file is named after its model, "
+        "or else --model NAME or --column model=HEADER",
+    )
 
 
 def _plan_long(columns: Columns, results: dict[str, int]) -> Plan:
@@ -131,10 +167,10 @@ def _plan_long(columns: Columns, results: dict[str, int]) -> Plan:
         fields["item"] = item
     if not {"benchmark", "item"} & set(fields) and (at := _benchmark_column(columns, fields, score)) is not None:
         fields["benchmark"] = at
-    if "model" not in fields and not options.model:
-        fields["model"] = _model_column(columns, fields)
     if options.kind == "scores" and "item" in fields:
         fields.setdefault("benchmark", fields.pop("item"))
+    if "model" not in fields and not options.model and (at := _model_column(columns, fields)) is not None:
+        fields["model"] = at
     return _with_details(columns, "responses" if "item" in fields else "scores", fields)
 
 

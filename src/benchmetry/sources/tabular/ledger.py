@@ -18,13 +18,18 @@ class NotResults(InputError):
     """A table in which nothing was recognised, as opposed to one that was recognised and has a fault."""
 
 
+class Unnamed(InputError):
+    """Per-item results that name neither model nor benchmark, so that the file's name could be that of either."""
+
+
 @dataclass
 class Ledger:
-    """`name` is the file, with the sheet if it has several. `default_benchmark` stands in for a missing name."""
+    """`name` is the file, with the sheet if it has several. The defaults stand in for missing names."""
 
     name: str
     options: ReadOptions
     default_benchmark: str
+    default_model: str
     habit: Habit
     skipped: Counter[str] = field(default_factory=Counter)
     notes: list[str] = field(default_factory=list)

@@ -7,7 +7,7 @@ import numpy as np
 
 from benchmetry.settings.reading import Kind, Layout
 from benchmetry.sources.tabular.columns import Columns, Plan, is_descriptive, is_summary, numeric_columns, profile
-from benchmetry.sources.tabular.fields import FIELDS, SPELLINGS
+from benchmetry.sources.tabular.fields import FIELDS, ID_HEADERS, MANY_ITEMS, QUESTION_HEADERS, SPELLINGS
 from benchmetry.sources.tabular.ledger import NotResults
 from benchmetry.sources.tabular.privacy import listed
 
@@ -33,6 +33,33 @@ def _are_item_ids(names: Sequence[str]) -> bool:
     return len(names) >= 3 and all(_ITEM_ID.fullmatch(name[-100:]) for name in names[:1000])
 
 
+def listed_items(columns: Columns, candidates: Sequence[int]) -> int | None:
+    """The first of these columns to hold many names that are numbered, put in categories or headed as questions."""
+    for at in candidates:
+        names = columns.body.column(at).distinct().sort().to_list()
+        if len(names) >= MANY_ITEMS and share_of_models(names) < 0.5:
+            numbered = np.mean([name[-1].isdigit() for name in names]) >= 0.9
+            if numbered or columns.body.keys[at] in QUESTION_HEADERS or columns.find("subset") is not None:
+                return at
+    return None
+
+
+def _marked_items(columns: Columns) -> int | None:
+    """The items' column in a mark sheet, which has an id or a question down the side and a few columns of verdicts."""
+    axis = listed_items(columns, columns.spelt(*ID_HEADERS, *QUESTION_HEADERS))
+    if axis is None:
+        return None
+    body, marks = columns.body, columns.measures([axis])
+    headers = [body.headers[at] for at in marks]
+    if not 2 <= len(marks) <= len(body.lines) / 4 or _are_item_ids(headers):
+        return None
+    # Beside a true label of 0 or 1, the other columns may be predictions and no verdicts.
+    labels = columns.spelt("label", "truelabel", "goldlabel", "truth", "ytrue", *SPELLINGS["key"])
+    if labels and numeric_columns(body, labels, words=False):
+        return None
+    return axis if profile(body.cells[:, marks]).binary >= 0.9 else None
+
+
 def _nothing_found(columns: Columns) -> NotResults:
     return NotResults(
         columns.ledger.name,
@@ -48,6 +75,10 @@ def _axis(columns: Columns, layout: Layout | None) -> tuple[int, str | None]:
         return columns.keys[key], key
     if layout != "wide" and (task := columns.find("task")) is not None:
         return task, "task"
+    if layout != "wide" and columns.ledger.options.kind != "scores":
+        items = listed_items(columns, columns.spelt(*ID_HEADERS)) if layout else _marked_items(columns)
+        if items is not None:
+            return items, "item"
     everything = columns.others([])
     return (columns.others(numeric_columns(columns.body, everything)) or everything)[0], None
 
@@ -70,6 +101,9 @@ def _orientation(columns: Columns, axis: int, key: str | None) -> Layout:
     if key is None and (seems_wide or seems_transposed):
         ledger.notes.append("The models' names show which way the table lies; --layout says otherwise.")
         return "wide" if seems_wide else "transposed"
+    if len(headers) == 1 and columns.spelt(*ID_HEADERS):
+        advice = "if it holds one model's results, give --column score=HEADER; otherwise --layout"
+        raise NotResults(ledger.name, f"no header names the scores (it has {listed(body.headers, 40)}); {advice}")
     cause = (
         f"the models could be its rows ({listed(rows, 3)}) or its columns ({listed(headers, 3)}); give --layout "
         "wide for rows or --layout transposed for columns, or name the fields with --column FIELD=HEADER"

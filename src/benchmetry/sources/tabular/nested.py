@@ -12,7 +12,7 @@ from benchmetry.settings.reading import ReadOptions
 from benchmetry.sources import limits
 from benchmetry.sources.loaders import SafeLoader
 from benchmetry.sources.tabular import pyirt
-from benchmetry.sources.tabular.fields import SPELLINGS, header_key, is_field
+from benchmetry.sources.tabular.fields import MANY_ITEMS, SPELLINGS, header_key, is_field
 from benchmetry.sources.tabular.grid import Grid, GridBuilder, cell_text
 from benchmetry.sources.tabular.privacy import listed
 
@@ -124,6 +124,12 @@ def _is_cell(value: Any) -> bool:
     return not isinstance(value, dict | list)
 
 
+def _is_verdict_map(node: dict[str, Any]) -> bool:
+    """One model's results as `{"q1": true, "q2": false, ...}`. Settings that are all flags have no numbered keys."""
+    verdicts = (True, False, None, "0", "1", "0.0", "1.0", "true", "false", "pass", "fail")
+    return len(node) >= MANY_ITEMS and all(key[-1:].isdigit() and value in verdicts for key, value in node.items())
+
+
 def _records(node: Any, options: ReadOptions) -> list[Any] | None:
     """The records of a node that is a table in one of the usual shapes."""
     if isinstance(node, list):
@@ -131,6 +137,8 @@ def _records(node: Any, options: ReadOptions) -> list[Any] | None:
     if not isinstance(node, dict) or not node:
         return None
     values = list(node.values())
+    if options.layout is None and _is_verdict_map(node):
+        return [{"item": key, "score": value} for key, value in node.items()]
     if isinstance(node.get("columns"), list) and isinstance(node.get("data"), list):
         headers = [cell_text(header) for header in node["columns"]]
         index = node["index"] if isinstance(node.get("index"), list) else [None] * len(node["data"])

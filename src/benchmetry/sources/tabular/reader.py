@@ -1,6 +1,5 @@
 """The reader of tables: scores, responses, votes and metadata, in any of the table formats."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -16,6 +15,7 @@ from benchmetry.sources.decoding import head, head_bytes
 from benchmetry.sources.reading import Document, Reading
 from benchmetry.sources.tabular.delimited import find_separator, sample_rows
 from benchmetry.sources.tabular.fields import is_header
+from benchmetry.sources.tabular.file_names import file_stem, model_in_path
 from benchmetry.sources.tabular.formats import read_grids, text_format
 from benchmetry.sources.tabular.grid import Grid
 from benchmetry.sources.tabular.interpret import interpret
@@ -28,7 +28,6 @@ _TABLE_SUFFIXES = {
     *(".csv", ".tsv", ".tab", ".psv", ".jsonl", ".ndjson", ".parquet", ".pq", ".eval"),
     *(".xlsx", ".xlsm", ".xls", ".xlsb", ".ods"),
 }
-_SUFFIX = re.compile(r"(?i)(\.([ctp]sv|tab|txt|dat|(nd)?jsonl?|ya?ml|md|markdown|parquet|pq|xls[xm]?))?(\.gz)?$")
 
 
 def claims(document: Document) -> bool:
@@ -60,12 +59,12 @@ def companions(path: Path) -> list[Path]:
 
 
 def _read_grid(grid: Grid, name: str, options: ReadOptions, *, alone: bool) -> Reading:
-    stem = _SUFFIX.sub("", re.split(r"[/\\]", name)[-1], count=1).strip() or "benchmark"
+    benchmark, model = file_stem(name), model_in_path(name)
     if not alone and grid.title:
-        name, stem = f"{name} [{grid.title}]", grid.title
+        name, benchmark, model = f"{name} [{grid.title}]", grid.title, grid.title
     if grid.mapped:
         options = options.model_copy(update={"columns": {}})
-    return interpret(grid, Ledger(name, options, stem, grid.habit))
+    return interpret(grid, Ledger(name, options, benchmark, model, grid.habit))
 
 
 def _merged(readings: Sequence[Reading]) -> Reading:

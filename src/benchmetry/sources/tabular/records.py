@@ -110,6 +110,13 @@ class Records:
         self.reject(names.blank, f"the {field} is missing")
         return names
 
+    def model(self) -> Cells:
+        """The model of per-item results, which scripts often save as one file per model."""
+        ledger = self.ledger
+        if "model" not in self and not ledger.options.model:
+            ledger.warnings.append(f"The model is called {ledger.default_model}, after the file; --model renames it.")
+        return self.name("model", ledger.options.model or ledger.default_model)
+
     def benchmark(self) -> Cells:
         stated = self.ledger.options.benchmark
         if "benchmark" in self and stated:

@@ -95,7 +95,7 @@ def _items(records: Records, benchmarks: Cells) -> Cells:
 
 
 def read_responses(records: Records) -> dict[Table, pl.DataFrame]:
-    models = records.name("model", records.ledger.options.model)
+    models = records.model()
     benchmarks, harnesses = records.benchmark(), records.harness()
     choose_metric(records, benchmarks)
     items = _items(records, benchmarks)

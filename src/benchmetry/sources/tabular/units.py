@@ -157,7 +157,8 @@ def decide_units(records: Records, benchmarks: Cells, numbers: Numbers) -> Integ
             advice = "mixed" if "score" in records.headers else advice
         told[advice].append(group.name)
     for advice, names in told.items():
-        messages = records.ledger.notes if advice in _CODES else records.ledger.warnings
+        # Every run tells of a unit that it inferred, unless the scores are plain percentages.
+        messages = records.ledger.notes if advice == "percent" else records.ledger.warnings
         messages.append(_ADVICE[advice].format(listed(names)))
     return units
 
