@@ -14,14 +14,14 @@ from benchmetry.sources.item_lists import (
 from benchmetry.sources.second_opinion import OPINIONS_FILE, Opinions
 from benchmetry.text import counted
 from benchmetry.warehouse.leak_records import RESULTS_FILE, SETS_FILE, AssignedSets, SavedResults
-from benchmetry.warehouse.tables.audit import ITEM_LABELS, LEAK_SETS, SAVED_LEAK_TESTS
+from benchmetry.warehouse.tables.audit import EARLIER_RUNS, ITEM_LABELS, LEAK_SETS, SAVED_LEAK_TESTS
 from benchmetry.warehouse.tables.catalog import ITEMS
 
 
 @stage(
     group="audit",
     inputs=[ITEMS],
-    outputs=[ITEM_LABELS, LEAK_SETS, SAVED_LEAK_TESTS],
+    outputs=[ITEM_LABELS, LEAK_SETS, EARLIER_RUNS, SAVED_LEAK_TESTS],
     files=[VERDICTS_FILE, OPINIONS_FILE, EXPOSED_FILE, SETS_FILE, RESULTS_FILE],
 )
 def read_audit_files(inputs: Inputs) -> Outputs:
@@ -40,7 +40,12 @@ def read_audit_files(inputs: Inputs) -> Outputs:
         exposed = exposed.group_by("benchmark", "item_set", "item").agg(pl.col("since").min(), kind=pl.lit("exposed"))
         sets = pl.concat([sets, LEAK_SETS.conform(exposed)])
     saved = SavedResults.load(files[RESULTS_FILE]) if RESULTS_FILE in files else SavedResults()
-    return {ITEM_LABELS: labels, LEAK_SETS: sets, SAVED_LEAK_TESTS: saved.frame(assigned)}
+    return {
+        ITEM_LABELS: labels,
+        LEAK_SETS: sets,
+        EARLIER_RUNS: assigned.earlier_runs(),
+        SAVED_LEAK_TESTS: saved.frame(assigned),
+    }
 
 
 def _known(inputs: Inputs, rows: pl.DataFrame, file: str) -> pl.DataFrame:

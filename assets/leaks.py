@@ -1,4 +1,4 @@
-"""Test every run on the fingerprint sets and the exposed sets."""
+"""Test every run on the exposed sets, and the runs that came after the fingerprint sets on those."""
 
 import numpy as np
 import polars as pl
@@ -10,13 +10,13 @@ from benchmetry.audit.leaks import fingerprint_test
 from benchmetry.audit.tails import MIN_PEERS, q_values
 from benchmetry.errors import TooLittleData
 from benchmetry.settings.audit import AuditSettings
-from benchmetry.warehouse.tables.audit import LEAK_SETS, LEAK_TESTS, SAVED_LEAK_TESTS
+from benchmetry.warehouse.tables.audit import EARLIER_RUNS, LEAK_SETS, LEAK_TESTS, SAVED_LEAK_TESTS
 from benchmetry.warehouse.tables.catalog import MODELS, RUNS
 
 
 @stage(
     group="audit",
-    inputs=[*FITTED_BANK, MODELS, LEAK_SETS, SAVED_LEAK_TESTS],
+    inputs=[*FITTED_BANK, MODELS, LEAK_SETS, EARLIER_RUNS, SAVED_LEAK_TESTS],
     outputs=[LEAK_TESTS],
     settings=AuditSettings,
     each_benchmark_of=RUNS,
@@ -38,6 +38,8 @@ def look_for_leaks(inputs: Inputs) -> Outputs:
             inputs.note(f"The {kind} set {name} was not tested. {reason}")
             continue
         named = found.with_columns(fitted.runs["run"], kind=pl.lit(kind), item_set=pl.lit(name), submitted=False)
+        if kind == "fingerprint":
+            named = named.join(inputs[EARLIER_RUNS], on="run", how="anti")
         results.append(named.drop_nulls("p_value"))
     if not results:
         return {LEAK_TESTS: saved}

@@ -127,13 +127,28 @@ def test_a_leak_is_traced_to_its_recipient_and_reaches_the_table(project):
 
     tests = refreshed(project)["leak_tests"].filter(kind="fingerprint")
     assert tests.filter("flagged").select("item_set", "run", "submitted").rows() == [("bolt", "sim-newcomer", True)]
-    assert tests.filter(submitted=False).height == 2 * 73
+    assert tests["submitted"].all()
     call(project, "leaks", "assign", "sim-quiz", "acme", "bolt", "--replace", "--seed", 1)
     assert not refreshed(project)["leak_tests"]["submitted"].any()
+
+    given = rows(project, "leaks", "export", "sim-quiz", "acme")
+    honest.join(given, on="item").write_csv(project / "part.csv")
+    assert "results on their sets: bolt." in call(project, "leaks", "test", "sim-quiz", project / "part.csv")
 
     honest.with_columns(item="other-" + pl.col("item")).write_csv(project / "other.csv")
     with pytest.raises(ValueError, match="0 of these results' items are in the sets"):
         call(project, "leaks", "test", "sim-quiz", project / "other.csv")
+
+
+def test_only_runs_that_came_after_the_sets_are_suspects(project):
+    call(project, "leaks", "assign", "sim-quiz", "acme")
+    call(project, "leaks", "assign", "sim-quiz", "bolt", "--add", "--size", 10)
+    assert refreshed(project)["leak_tests"].filter(kind="fingerprint").is_empty()
+    stored = json.loads((project / "leak_sets.json").read_text())
+    stored["benchmarks"]["sim-quiz"]["earlier_runs"].remove(PLANTED.memoriser)
+    (project / "leak_sets.json").write_text(json.dumps(stored))
+    tests = refreshed(project)["leak_tests"].filter(kind="fingerprint")
+    assert tests.select("item_set", "run").rows() == [("acme", PLANTED.memoriser), ("bolt", PLANTED.memoriser)]
 
 
 @pytest.fixture

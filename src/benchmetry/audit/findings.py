@@ -265,7 +265,7 @@ def _groups(audit: Audit) -> Finding:
 def _leaks(audit: Audit) -> Finding:
     tested = audit.leaks.drop_nulls("p_value")
     if tested.is_empty():
-        return NO_DATA, "No fingerprint or exposed set has been tested; see `benchmetry leaks --help`."
+        return NO_DATA, "No run has been tested on a fingerprint or exposed set; see `benchmetry leaks --help`."
     text = "{run} on the {kind} set {item_set} ({observed:.0f}% against {expected:.0f}% expected)"
     found = [text.format_map(row) for row in tested.filter("flagged").sort("p_value", "run").iter_rows(named=True)]
     if not found:

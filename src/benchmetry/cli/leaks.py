@@ -66,8 +66,7 @@ def assign(
         elif version is None and (pending := unapplied_verdicts(project, warehouse, benchmark)):
             raise BenchmetryError(f"No sets were drawn, as they could hold items that you dropped. {pending}")
         else:
-            items = fingerprinting.usable_items(project, warehouse, benchmark)
-            sets = fingerprinting.draw_sets(items, warehouse.version, recipients, anchor_size, size, seed)
+            sets = fingerprinting.first_sets(project, warehouse, benchmark, recipients, anchor_size, size, seed)
         fingerprinting.store_sets(project, benchmark, sets, replace=replace, extends=add)
         _say_trust(warehouse.query(_TRUST, [benchmark]).rows(), output_format)
     described = fingerprinting.describe(sets)
@@ -141,6 +140,8 @@ def test_model(
     show(found.rename({"item_set": "recipient"}), output_format)
     for run, name in found.filter("flagged").select("run", "item_set").rows():
         say(f"Lead: {run} does better on the set of {name} than its anchor items predict.", output_format)
+    if untested := sorted(set(recipients) - set(found["item_set"])):
+        say(f"Not tested, for lack of results on their sets: {', '.join(untested)}.", output_format)
     if not found["flagged"].any():
         say(f"No sign of a leak in {counted(found.height, 'test')}. A small leak could go unseen.", output_format)
     if save:

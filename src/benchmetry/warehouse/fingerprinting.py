@@ -75,6 +75,23 @@ def draw_sets(
     return Sets(version=version, anchor=curves(drawn.anchor), fingerprints=own)
 
 
+def first_sets(
+    project: Path,
+    warehouse: Warehouse,
+    benchmark: str,
+    recipients: Sequence[str],
+    anchor_size: int | None,
+    size: int | None,
+    seed: int,
+) -> Sets:
+    """Sets drawn from this version, with the runs that it already has: those cannot have seen a recipient's copy."""
+    sets = draw_sets(
+        usable_items(project, warehouse, benchmark), warehouse.version, recipients, anchor_size, size, seed
+    )
+    runs = warehouse.query("SELECT run FROM runs WHERE benchmark = ? ORDER BY run", [benchmark])["run"]
+    return sets.model_copy(update={"earlier_runs": tuple(runs)})
+
+
 def add_recipients(project: Path, benchmark: str, recipients: Sequence[str], size: int | None, seed: int) -> Sets:
     """More sets from the same version, so that their curves are on the anchor's scale."""
     sets = stored_sets(project, benchmark)[1]

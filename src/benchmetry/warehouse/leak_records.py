@@ -6,7 +6,7 @@ from typing import Self
 import polars as pl
 
 from benchmetry.warehouse.files import Record, digest
-from benchmetry.warehouse.tables.audit import LEAK_SETS, LEAK_TESTS
+from benchmetry.warehouse.tables.audit import EARLIER_RUNS, LEAK_SETS, LEAK_TESTS
 
 SETS_FILE, RESULTS_FILE, REPLACED_FOLDER = "leak_sets.json", "leak_results.json", "replaced_leak_sets"
 Curves = dict[str, tuple[float, float, float]]
@@ -27,6 +27,7 @@ class Sets(Record):
     version: int
     anchor: Curves
     fingerprints: dict[str, Curves]
+    earlier_runs: tuple[str, ...] = ()
 
     def digest_for(self, recipient: str) -> str:
         return digest([self.anchor, self.fingerprints.get(recipient)])
@@ -46,6 +47,10 @@ class AssignedSets(ProjectFile):
 
     def frame(self) -> pl.DataFrame:
         return pl.concat([LEAK_SETS.empty(), *(sets.frame(name) for name, sets in self.benchmarks.items())])
+
+    def earlier_runs(self) -> pl.DataFrame:
+        rows = [(name, run) for name, sets in self.benchmarks.items() for run in sets.earlier_runs]
+        return pl.DataFrame(rows, EARLIER_RUNS.schema, orient="row")
 
 
 class Result(Record):

@@ -284,6 +284,13 @@ LEAK_SETS = Table(
     key=("benchmark", "kind", "item_set", "item"),
     published=False,
 )
+EARLIER_RUNS = Table(
+    "earlier_runs",
+    "The runs that were there before a benchmark's fingerprint sets were drawn, so no recipient leaked to them.",
+    (BENCHMARK, Column("run", "VARCHAR", "The run's name.", required=True)),
+    key=("benchmark", "run"),
+    published=False,
+)
 SAVED_LEAK_TESTS = Table(
     "saved_leak_tests",
     "The results that `benchmetry leaks test` saved in the project folder.",
