@@ -1,6 +1,7 @@
 """Time, memory and error of `complete` beside rank-2 completion, and the worth of `predict`'s suggestions."""
 
 import time
+from collections.abc import Iterator
 
 import numpy as np
 import polars as pl
@@ -15,6 +16,7 @@ from benchmetry.calibration.matrix import ScoreMatrix
 from benchmetry.calibration.newcomer import most_informative
 
 KEY = ["model", "benchmark"]
+REVEALED = -1
 Split = tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame | None]
 
 
@@ -59,28 +61,42 @@ def fill(name: str, method: str) -> tuple[float, float]:
 SPLITS = {"BenchPress, fold 0": benchpress, "simulated 2,000 x 500, 5% filled": simulated}
 
 
-def advice() -> list[dict[str, object]]:
-    """Cut BenchPress models to one score, reveal two more, and take the latent model's error."""
-    matrix = ScoreMatrix.of(pl.read_csv(DATA / "scores/benchpress.csv"), benchpress()[2], None)
-    random, errors = np.random.default_rng(0), {"suggested": [], "random": []}
-    for rows in np.array_split(random.permutation(len(matrix.models)), 4):
+def advice_errors(matrix: ScoreMatrix, seed: int) -> np.ndarray:
+    """Cut models to one score and reveal two more. The latent model's errors, by suggested and by random choice.
+
+    The array is 2 x models x benchmarks, with REVEALED where a score was revealed and NaN where none was hidden.
+    """
+    random, errors = np.random.default_rng(seed), np.full((2, *matrix.values.shape), np.nan)
+    for rows in np.array_split(random.permutation(np.flatnonzero(matrix.measured.sum(1) >= 8)), 4):
         hidden = keep_only(matrix.measured, deal_counts(matrix.measured, rows, [1]), random)
         rest = matrix.without(hidden)
-        latent, still_hidden = fit_latent(rest), {name: hidden.copy() for name in errors}
+        latent, still_hidden = fit_latent(rest), np.array([hidden, hidden])
         for row in rows:
             options = np.flatnonzero(hidden[row])
-            still_hidden["suggested"][row, most_informative(rest, latent, row, options, 2)[0]] = False
-            still_hidden["random"][row, random.choice(options, 2, replace=False)] = False
-        for name, mask in still_hidden.items():
+            still_hidden[0, row, most_informative(rest, latent, row, options, 2)[0]] = False
+            still_hidden[1, row, random.choice(options, 2, replace=False)] = False
+        for found, mask in zip(errors, still_hidden, strict=True):
             told = matrix.without(mask)
             error = np.abs(told.link.back(fit_latent(told).mean) - matrix.values) / matrix.link.point
-            neither = still_hidden["suggested"] & still_hidden["random"]
-            errors[name].append(np.dstack([error * mask, np.where(neither, error, np.nan)])[hidden])
-    means = {name: np.nanmean(np.vstack(values), axis=0) for name, values in errors.items()}
-    return [
-        {"next two": name, "MAE, revealed cells as 0": whole, "MAE on cells that neither revealed": rest}
-        for name, (whole, rest) in means.items()
-    ]
+            found[hidden] = np.where(mask, error, REVEALED)[hidden]
+    return errors
+
+
+def advice() -> Iterator[dict[str, object]]:
+    for name, models in (("benchpress", benchpress()[2]), ("epoch", None)):
+        matrix = ScoreMatrix.of(pl.read_csv(DATA / f"scores/{name}.csv"), models, None)
+        errors = np.stack([advice_errors(matrix, seed) for seed in range(5)], axis=1)
+        neither = (errors != REVEALED).all(axis=0) & ~np.isnan(errors[0])
+        gap = np.where(neither, errors[0] - errors[1], 0)
+        by_model = (gap - neither * gap[neither].mean()).sum(axis=(0, 2))
+        yield {
+            "data": name,
+            "other cells: MAE, suggested": errors[0, neither].mean(),
+            "random": errors[1, neither].mean(),
+            "standard error of the gap": np.linalg.norm(by_model) / neither.sum(),
+            "revealed cells as 0: suggested": np.nanmean(errors[0].clip(0)),
+            "as 0: random": np.nanmean(errors[1].clip(0)),
+        }
 
 
 def main() -> None:
@@ -104,7 +120,7 @@ def main() -> None:
     print_table(rows)
     if DATA.is_dir():
         print()
-        print_table(advice())
+        print_table(list(advice()))
 
 
 if __name__ == "__main__":

@@ -46,6 +46,9 @@ def test_predict_counts_a_known_models_stored_scores(demo_project):
     cells = as_json(demo_project, "predict", "--model", "sim-aster-3-120b")["cells"]
     stored = dict(query(demo_project, "SELECT benchmark, score FROM completed_scores WHERE model = 'sim-aster-3-120b'"))
     assert {cell["benchmark"]: cell["score"] for cell in cells} == pytest.approx(stored)
+    n_stored = sum(cell["tier"] == "measured" for cell in cells)
+    text = invoke(demo_project, "predict", "--model", "sim-aster-3-120b", "sim-olympiad=50")
+    assert f"from {n_stored + 1} scores ({n_stored} stored)" in text and "high is within 5 points" in text
 
 
 @pytest.mark.parametrize(
@@ -56,6 +59,7 @@ def test_predict_counts_a_known_models_stored_scores(demo_project):
         (["sim-geometry=40", "sim-geometry=50"], "given twice"),
         (["geometri=40"], "Nearest: 'sim-geometry'"),
         (["absent.csv"], "neither a file nor a score"),
+        (["--model", "sim-astor-3-120b"], "Nearest: .*'sim-aster-3-120b'"),
     ],
 )
 def test_predict_names_a_mistake(demo_project, arguments, message):

@@ -34,6 +34,15 @@ def test_it_suggests_the_unknown_skills_and_not_the_same_one_twice():
     assert width["math1"] < width["law1"] / 2
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_it_does_not_suggest_a_benchmark_for_its_noise(seed):
+    random = np.random.default_rng(seed)
+    ability = random.normal(size=80)
+    noise = {"given": 0.6, "steady0": 0.1, "steady1": 0.1, "steady2": 0.1, "erratic": 1.5}
+    columns = {name: 100 * expit(0.6 * ability + random.normal(0, size, 80)) for name, size in noise.items()}
+    assert predict(long(columns), {"given": 50}, n_next=1).run_next["benchmark"][0].startswith("steady")
+
+
 @pytest.mark.parametrize(
     ("known", "message"),
     [

@@ -36,7 +36,10 @@ def describe_estimate(cell: Mapping[str, Any], n_scores: int, point: float) -> l
     if cell["method"] in ("blend", "latent"):
         lines.append("The latent model uses all of this model's scores, and those of similar models on this benchmark.")
     if cell["extrapolated"]:
-        lines.append("Caution: it is extrapolated beyond the models that were measured on this benchmark.")
+        lines.append(
+            "Caution: it is extrapolated beyond the models that were measured on this benchmark. "
+            "Tiers and intervals can be tested only a short way beyond them."
+        )
     if cell["same_capability"] is False:
         lines.append("Caution: the model has no measured score on this benchmark's capability.")
     return lines

@@ -93,25 +93,30 @@ def _joined(matrix: ScoreMatrix, known: Mapping[str, float], model: str) -> pl.D
 def most_informative(
     matrix: ScoreMatrix, latent: Latent, row: int, open_columns: np.ndarray, count: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Greedily pick the benchmarks that most reduce the summed variance, in points, of the model's open cells.
+    """Greedily pick the benchmarks that most reduce the expected error, in points, of the model's other open cells.
 
-    With C the factor model's covariance of those cells, measuring j leaves C - C[:, j] C[j, :] / C[j, j].
-    A cell counts by how many models report its benchmark. See Krause, Singh and Guestrin (2008), Near-optimal
-    sensor placements in Gaussian processes.
+    With C the factor model's covariance of those cells, measuring j leaves C - C[:, j] C[j, :] / C[j, j], and cell i's
+    expected error is proportional to sqrt(C[i, i]). Noise and poorly known loadings add to C[j, j] alone, so they count
+    against j. Its own error earns it nothing, or the noisiest benchmark would win. A cell counts by how many models
+    report its benchmark. Also gives the cumulative share of variance removed, the measured cells' included.
+    See Krause, Singh and Guestrin (2008), Near-optimal sensor placements in Gaussian processes.
     """
     factors, counts = latent.factors, matrix.measured.sum(0)[open_columns]
     loadings, ability = factors.loadings[open_columns], factors.abilities[row]
     moments = np.outer(ability, ability) + factors.ability_covariance[row]
     own_variance = 2 * factors.noise[open_columns] + (factors.loading_covariance[open_columns] * moments).sum((1, 2))
     covariance = loadings @ factors.ability_covariance[row] @ loadings.T + np.diag(own_variance)
-    weight = counts * matrix.link.slope(latent.mean[row, open_columns], open_columns) ** 2
-    total, allowed = weight @ covariance.diagonal(), counts >= _LEAST_MODELS
-    chosen, gains = [], []
+    points = np.abs(matrix.link.slope(latent.mean[row, open_columns], open_columns))
+    total, allowed = (counts * points**2) @ covariance.diagonal(), counts >= _LEAST_MODELS
+    chosen, removed = [], []
     for _ in range(min(count, int(allowed.sum()))):
-        gain = np.where(allowed, weight @ covariance**2 / np.maximum(covariance.diagonal(), 1e-12), -1)
-        best = int(gain.argmax())
-        covariance = covariance - np.outer(covariance[best], covariance[best]) / covariance[best, best]
+        variance = np.maximum(covariance.diagonal(), 1e-12)
+        explained = covariance**2 / variance
+        fall = np.sqrt(variance)[:, None] - np.sqrt(np.maximum(variance[:, None] - explained, 0))
+        np.fill_diagonal(fall, 0)
+        best = int(np.where(allowed, (counts * points) @ fall, -1).argmax())
+        covariance = covariance - np.outer(covariance[best], covariance[best]) / variance[best]
         allowed[best] = False
         chosen.append(best)
-        gains.append(gain[best] / total)
-    return open_columns[np.array(chosen, int)], np.cumsum(gains, dtype=float)
+        removed.append((counts * points**2) @ explained[:, best] / total)
+    return open_columns[np.array(chosen, int)], np.cumsum(removed, dtype=float)

@@ -59,8 +59,11 @@ def command(
     with Warehouse(project, version) as warehouse:
         scores, models, benchmarks = map(warehouse.table, (SCORES, MODELS, BENCHMARKS))
     model, known = _gather(given, model, dict(scores.select("benchmark", "unit").iter_rows()), output_format)
-    with contextlib.suppress(BenchmetryError):
+    try:
         model = find_name(model, models["model"], "model")
+    except BenchmetryError:
+        if not given and model != _UNNAMED:
+            raise
     with contextlib.suppress(BenchmetryError):
         developer = developer and find_name(developer, models["developer"].drop_nulls(), "developer")
     if not known and model not in scores["model"]:
@@ -71,7 +74,7 @@ def command(
     options = load_settings(project).calibration.method_options() | ({} if strict is None else {"strict": strict})
     models = models.update(described, on="model", how="full")
     result = predict(scores, known, model=model, models=models, benchmarks=benchmarks, n_next=n_next, **options)
-    _print(result, output_format)
+    _print(result, len(known), output_format)
 
 
 def _gather(
@@ -136,8 +139,10 @@ def _read(argument: str, model: str | None, output_format: str) -> tuple[str, li
     return model or names[0], rows.select("benchmark", "score").rows()
 
 
-def _print(result: Prediction, output_format: str) -> None:
+def _print(result: Prediction, n_given: int, output_format: str) -> None:
     import polars as pl
+
+    from benchmetry.calibration.intervals import PROMISES, TIERS
 
     if output_format == "json":
         tables = ("cells", "sources", "empty", "suspects", "run_next")
@@ -145,7 +150,10 @@ def _print(result: Prediction, output_format: str) -> None:
         return
     n_scores = result.cells.filter(tier="measured").height
     estimates = counted(result.cells.height - n_scores, "estimate")
-    say(f"{result.model}: {estimates} from {counted(n_scores, 'score')}, with 90% intervals.\n", output_format)
+    basis = counted(n_scores, "score") + (f" ({n_scores - n_given} stored)" if n_scores > n_given else "")
+    say(f"{result.model}: {estimates} from {basis}, with 90% intervals.", output_format)
+    promises = (f"{tier} is within {points:g} points" for tier, points in zip(TIERS, PROMISES, strict=False))
+    say(f"Nine times in ten, {' and '.join(promises)}; low promises nothing.\n", output_format)
     order = pl.col("tier").cast(pl.Enum(["measured", "high", "medium", "low"]))
     cells = result.cells.sort(order, "benchmark")
     if output_format == "table":
@@ -156,6 +164,6 @@ def _print(result: Prediction, output_format: str) -> None:
     for reason, count in result.empty["reason"].value_counts().sort("reason").iter_rows():
         say(f"\n{counted(count, 'benchmark')} left empty: {reason}.", output_format)
     if result.run_next.height:
-        say("\nMost worth running next, with the share of the uncertainty expected to be gone by then:", output_format)
+        say("\nRun these next to sharpen the rest (with the share of the variance expected to be gone):", output_format)
     for place, (benchmark, share) in enumerate(result.run_next.iter_rows(), 1):
         say(f"  {place}. {benchmark} ({share:.0%})", output_format)
