@@ -131,6 +131,7 @@ def test_adapt_survives_bad_lines_and_resumes_at_its_version(project, tmp_path):
 
 def test_adapt_keeps_items_within_their_exposure(project):
     asked = [adapt(project, [], "--batch", 10, "--max-exposure", 0.25)[0]["items"] for _ in range(5)]
+    assert len(list((project / "store/exposure").glob("*.json"))) == 1
     assert len({item for items in asked[:4] for item in items}) == 40
     assert asked[4] == asked[0]
 
@@ -149,10 +150,27 @@ def test_compare_says_when_it_cannot_tell_and_what_differs(project):
         assert phrase in text
 
 
+def test_compare_ranks_the_runs_and_puts_the_leader_first_in_its_pairs(project):
+    lines = [line.split() for line in invoke(project, "compare", "--benchmark", "private").splitlines()]
+    assert lines[0] == ["private:", "tuned", "beats", "every", "other", "run."]
+    assert lines[4] == ["tuned", "70.0", "60"]
+    (pair,) = (line for line in lines if line[:2] == ["tuned", "base"])
+    assert pair[2] == "20.0" and 0 < float(pair[3]) < 20 < float(pair[4]) and pair[5:7] == ["12", "0"]
+    assert sum("close has no result for 1 item." in " ".join(line) for line in lines) == 1
+
+
+def test_score_takes_a_file_that_names_nothing_and_can_gate(project, tmp_path):
+    rows = "".join(f"q{item},{NEW[item]:g}\n" for item in range(80))
+    results, full = write(tmp_path / "candidate.csv", "id,correct\n" + rows), 100 * NEW.mean()
+    assert f"candidate: {full:.1f} on 80" in invoke(project, "score", "quiz", results, "--fail-below", full)
+    with pytest.raises(BenchmetryError, match=r"below .* for candidate"):
+        invoke(project, "score", "quiz", results, "--fail-below", full + 1)
+
+
 def test_compare_corrects_among_all_the_fine_tunes(project):
     rows = json.loads(invoke(project, "compare", "--benchmark", "private", "--format", "json"))
     best = min(rows, key=lambda row: row["p_value"])
     assert len(rows) == 6 and best["adjusted_p"] == pytest.approx(6 * best["p_value"])
-    assert "Not beaten by any other: tuned." in invoke(project, "compare", "--benchmark", "private")
+    assert "tuned beats every other run." in invoke(project, "compare", "--benchmark", "private")
     with pytest.raises(BenchmetryError, match="No benchmark"):
         invoke(project, "compare", "base", "m1")

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from benchmetry.cli.next_steps import command_line
 from benchmetry.cli.output import format_option, say, show, show_json, version_option
 from benchmetry.text import counted
 
@@ -62,7 +63,7 @@ def command(
                 if rows.height == 1:
                     _tell_one(warehouse, found, rows.row(0, named=True), alpha)
                 else:
-                    _tell_many(rows, alpha)
+                    _tell_many(project, warehouse, rows, alpha, version)
     for row in found.decisions.drop_nulls("settings_differ").iter_rows(named=True):
         pair = f"{row['run_a']} and {row['run_b']}"
         say(f"Warning: On {row['benchmark']}, {pair} were run differently ({row['settings_differ']}).", output_format)
@@ -96,6 +97,7 @@ def _tell_one(warehouse: Warehouse, found: Matchups, row: dict[str, Any], alpha:
         [row["benchmark"], a, b],
     ).height:
         say("  If you picked this pair for its gap, beware: corrected for all the benchmark's pairs, it is undecided.")
+    _tell_subsets(found.flips.filter(benchmark=row["benchmark"]))
     for run, items in zip((a, b), _flipped(found, row).values(), strict=True):
         if items:
             more = f" and {len(items) - _FLIPS_SHOWN} more (--flips lists them)" if len(items) > _FLIPS_SHOWN else ""
@@ -103,26 +105,61 @@ def _tell_one(warehouse: Warehouse, found: Matchups, row: dict[str, Any], alpha:
     say()
 
 
-def _tell_many(rows: pl.DataFrame, alpha: float) -> None:
+def _tell_subsets(flips: pl.DataFrame) -> None:
     import polars as pl
 
-    say(f"{rows['benchmark'][0]}: {counted(rows.height, 'pair')}; a - b in points, with its {_level(alpha)}.\n")
-    winner = pl.when(verdict="a").then("run_a").when(verdict="b").then("run_b")
-    show(
-        rows.select(
-            "run_a",
-            "run_b",
-            pl.col("difference", "lo", "hi").round(1),
-            "wins",
-            "losses",
-            "adjusted_p",
-            winner.otherwise("verdict").alias("better"),
-            "items_needed",
-        )
+    from benchmetry.warehouse.matchups import MOST_SUBSETS
+
+    won = pl.col("score_a") > pl.col("score_b")
+    counts = flips.drop_nulls("subset").group_by("subset").agg(wins=won.sum(), losses=(~won).sum()).sort("subset")
+    if 1 < counts.height <= MOST_SUBSETS:
+        parts = (f"{subset} {wins} to {losses}" for subset, wins, losses in counts.rows())
+        say(f"  By subset, untested: {', '.join(parts)}.")
+
+
+def _best_first(rows: pl.DataFrame, order: list[str]) -> pl.DataFrame:
+    """Each pair with the higher-placed run as `run_a`, and the leader's pairs at the top."""
+    import polars as pl
+
+    place_a, place_b = (pl.col(side).replace_strict(order, range(len(order))) for side in ("run_a", "run_b"))
+    rows = rows.with_columns(
+        better=pl.when(verdict="a").then("run_a").when(verdict="b").then("run_b").otherwise("verdict")
     )
-    beaten = {*rows.filter(verdict="a")["run_b"], *rows.filter(verdict="b")["run_a"]}
-    standing = sorted({*rows["run_a"], *rows["run_b"]} - beaten)
-    say(f"\nNot beaten by any other: {', '.join(standing)}. --flips lists the items that differ.\n")
+    turned = rows.filter(place_a > place_b).with_columns(
+        run_a="run_b",
+        run_b="run_a",
+        wins="losses",
+        losses="wins",
+        difference=0 - pl.col("difference"),
+        lo=0 - pl.col("hi"),
+        hi=0 - pl.col("lo"),
+    )
+    return pl.concat([rows.filter(place_a < place_b), turned]).sort(place_a, place_b)
+
+
+def _tell_many(project: Path, warehouse: Warehouse, rows: pl.DataFrame, alpha: float, version: int | None) -> None:
+    import polars as pl
+
+    from benchmetry.warehouse.matchups import standings
+
+    benchmark = rows["benchmark"][0]
+    table = standings(warehouse, benchmark, [*rows["run_a"], *rows["run_b"]])
+    order = table["run"].to_list()
+    beaten = [*rows.filter(verdict="a")["run_b"], *rows.filter(verdict="b")["run_a"]]
+    winners = [*rows.filter(verdict="a")["run_a"], *rows.filter(verdict="b")["run_b"]]
+    best = [run for run in order if winners.count(run) == len(order) - 1]
+    headline = f"{best[0]} beats every other run" if best else "no run clearly beats all the others"
+    unbeaten = ", ".join(run for run in order if run not in beaten) or "none"
+    say(f"{benchmark}: {headline}." + ("" if best else f" Not beaten by any other: {unbeaten}.") + "\n")
+    show(table.with_columns(pl.col(pl.Float64).round(1)))
+    say(f"\na - b in points, with each pair's own {_level(alpha)}.")
+    say(f"`better` and `adjusted_p` allow for all {counted(rows.height, 'pair')}, so they are stricter.\n")
+    pairs = _best_first(rows, order)
+    points = pl.col("difference", "lo", "hi").round(1)
+    show(pairs.select("run_a", "run_b", points, "wins", "losses", "adjusted_p", "better", "items_needed"))
+    pinned = [] if version is None else ["--version", version]
+    top = ["compare", pairs["run_a"][0], pairs["run_b"][0], "--benchmark", benchmark, *pinned, "--flips"]
+    say(f"\nThe items on which the top pair differ:\n  {command_line(project, *top)}\n")
 
 
 def _level(alpha: float) -> str:

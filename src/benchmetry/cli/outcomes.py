@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import click
 
+from benchmetry.cli.next_steps import suggest_next_steps
 from benchmetry.cli.output import say
 from benchmetry.errors import BenchmetryError
 from benchmetry.text import counted, printable
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
     from benchmetry.warehouse.releases import Release
 
 _MOST_LINES = 20
+_MOST_NOTES = 5
 _HEADLINE_TABLES = {"observations": "observation", "responses": "response", "votes": "vote"}
 
 
@@ -24,10 +27,13 @@ def report_sources(outcomes: Sequence[Outcome]) -> None:
     new = [(outcome.source, outcome.reading) for outcome in outcomes if outcome.status == "new" and outcome.reading]
     for source, reading in new[:_MOST_LINES]:
         rejected = f", {reading.rejected:,} rejected (see `rejected_rows`)" if reading.rejected else ""
-        skipped = f", {reading.skipped:,} skipped" if reading.skipped else ""
-        say(f"Read {printable(source)} as {reading.format}: {counted(reading.accepted, 'row')}{rejected}{skipped}.")
-        for notice in reading.notices[:3]:
+        skipped = f", {reading.skipped:,} skipped (see `skipped_rows`)" if reading.skipped else ""
+        unit = "cell" if re.search(r", (wide|transposed) ", reading.format or "") else "row"
+        say(f"Read {printable(source)} as {reading.format}: {counted(reading.accepted, unit)}{rejected}{skipped}.")
+        for notice in reading.notices[:_MOST_NOTES]:
             say(f"  Note: {printable(notice.message)}")
+        if len(reading.notices) > _MOST_NOTES:
+            say(f"  `notices` has {counted(len(reading.notices) - _MOST_NOTES, 'more note')}.")
     if len(new) > _MOST_LINES:
         say(f"Read {counted(len(new) - _MOST_LINES, 'more source')} (see `sources`).")
     for outcome in outcomes:
@@ -53,6 +59,8 @@ def report_releases(project: Project, new: Sequence[Release]) -> None:
             click.echo("Warning: a fit failed. `FROM notices WHERE kind = 'failed'` says which.", err=True)
     if current in new:
         say(f"Warehouse: {project.warehouse}")
+        if not current.simulated:  # The demo has suggestions of its own.
+            suggest_next_steps(project.root)
     else:
         say(f"{'' if new else 'Nothing changed. '}Version {current.version} (as of {current.as_of}) is current.")
 

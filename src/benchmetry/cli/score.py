@@ -15,12 +15,24 @@ from benchmetry.text import counted
 @click.command("score")
 @click.argument("name", metavar="BENCHMARK")
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
+@click.option(
+    "--fail-below",
+    type=click.FloatRange(0, 100),
+    metavar="SCORE",
+    help="Exit with status 1 if a predicted full score is below this, as a gate in CI.",
+)
 @format_option
 @version_option
 @read_options
 @click.pass_obj
 def command(
-    project: Path, name: str, paths: tuple[Path, ...], output_format: str, version: int | None, options: ReadOptions
+    project: Path,
+    name: str,
+    paths: tuple[Path, ...],
+    fail_below: float | None,
+    output_format: str,
+    version: int | None,
+    options: ReadOptions,
 ) -> None:
     """Give a new model's ability, predicted full score and place, each with a 90% interval. Nothing is stored.
 
@@ -30,12 +42,17 @@ def command(
     import polars as pl
 
     from benchmetry.sources.new_results import read_results
+    from benchmetry.sources.tabular.ledger import Unnamed
     from benchmetry.warehouse.frozen import FrozenBenchmark
     from benchmetry.warehouse.reader import Warehouse
 
     with Warehouse(project, version) as warehouse:
         frozen = FrozenBenchmark.load(warehouse, name)
-    results = read_results(paths, frozen.name, options)
+    try:
+        results = read_results(paths, frozen.name, options)
+    except Unnamed:
+        # Only now, since the option would also rename the tasks in a harness's log.
+        results = read_results(paths, frozen.name, options.model_copy(update={"benchmark": frozen.name}))
     known = results["item"].is_in(list(frozen.columns))
     if not known.any():
         raise BenchmetryError(
@@ -46,13 +63,18 @@ def command(
         say(
             f"Left out {counted(len(unknown), 'item')} that {frozen.name} lacks, such as {unknown[0]!r}.", output_format
         )
-    rows = [frozen.score(run, part) for (run,), part in results.filter(known).group_by("run", maintain_order=True)]
+    rows: list[dict[str, Any]] = [
+        frozen.score(run, part) for (run,), part in results.filter(known).group_by("run", maintain_order=True)
+    ]
     if output_format != "table":
         show(pl.DataFrame(rows, infer_schema_length=None), output_format)
-        return
-    say(f"Against version {frozen.version} of {frozen.name}, with 90% intervals.")
-    for row in rows:
-        _tell(row, len(frozen.columns))
+    else:
+        say(f"Against version {frozen.version} of {frozen.name}, with 90% intervals.")
+        for row in rows:
+            _tell(row, len(frozen.columns))
+    if fail_below is not None and (low := [row for row in rows if row["score"] < fail_below - 1e-9]):
+        failed = ", ".join(f"{row['run']} ({row['score']:.2f})" for row in low)
+        raise BenchmetryError(f"The full score is below {fail_below:g} for {failed}.")
 
 
 def _tell(row: dict[str, Any], n_items: int) -> None:
@@ -61,5 +83,7 @@ def _tell(row: dict[str, Any], n_items: int) -> None:
     if row["ability"] is not None:
         say(f"  Ability     {row['ability']:+.2f} ({row['ability_lo']:+.2f} to {row['ability_hi']:+.2f})")
     say(f"  Place       {row['rank']} of {row['n_ranked']} ({row['rank_lo']} to {row['rank_hi']})")
+    if row["n_items"] == n_items:
+        say("  Every item was asked, so nothing is predicted. To test its gaps, `run` the file and `compare`.")
     if row["caution"]:
         say(f"  {row['caution']}")

@@ -1,13 +1,21 @@
 """`benchmetry subset`."""
 
+import math
 import sys
 from pathlib import Path
+from statistics import NormalDist
 
 import click
 
+from benchmetry.cli.next_steps import command_line
 from benchmetry.cli.output import version_option
 from benchmetry.errors import BenchmetryError
 from benchmetry.text import counted, printable
+
+
+def _sampling_margin(size: int, n_items: int) -> float:
+    """Half the 90% interval, in points, of accuracy on a sample drawn without replacement. It is widest at 50%."""
+    return 100 * NormalDist().inv_cdf(0.95) * 0.5 * math.sqrt((n_items - size) / (size * (n_items - 1)))
 
 
 @click.command("subset")
@@ -78,7 +86,11 @@ def command(
     cost = f", {share:.0%} of its cost" if (share := chosen["cost_share"][-1]) is not None else ""
     lines = [f"{size:,} of {benchmark}'s {counted(items.height, 'item')}{cost}, from version {version}."]
     lines += advice.describe(quality, size)
+    if quality.is_empty() and size < items.height:
+        margin = _sampling_margin(size, items.height)
+        lines.append(f"For scale, accuracy on {size:,} random items is within about {margin:.1f} points 9 times in 10.")
     if tool != "ids" and chosen["task"].n_unique() < items["task"].n_unique():
         lines.append(f"Run only these tasks: {','.join(chosen['task'].drop_nulls().unique().sort())}")
-    lines.append(f"Give the results to `benchmetry score`, with --version {version} to keep them comparable.")
-    click.echo("\n".join(map(printable, lines)), err=True)
+    scoring = command_line(project, "score", benchmark, "RESULTS", "--version", version)
+    lines.append("Plain accuracy on these items can be far from the full score. To predict that, run:")
+    click.echo("\n".join(map(printable, [*lines, f"  {scoring}"])), err=True)

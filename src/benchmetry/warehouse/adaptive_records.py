@@ -12,6 +12,7 @@ from pydantic import Field
 
 from benchmetry.text import file_name
 from benchmetry.warehouse.files import Record
+from benchmetry.warehouse.project import Project
 
 
 class SavedTest(Record):
@@ -40,8 +41,8 @@ class Exposure(Record):
 @contextmanager
 def exposure_of(project: Path, benchmark: str) -> Iterator[Exposure]:
     """Locked, so that tests running side by side keep to one limit. It is saved on leaving."""
-    path = project / ".exposure" / f"{file_name(benchmark)}.json"
-    path.parent.mkdir(exist_ok=True)
+    path = Project(project).store / "exposure" / f"{file_name(benchmark)}.json"
+    path.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(path.with_suffix(".lock")):
         exposure = Exposure.load(path) if path.exists() else Exposure()
         yield exposure

@@ -16,7 +16,8 @@ from benchmetry.warehouse.reader import Warehouse, find_name
 from benchmetry.warehouse.run_names import matching_runs
 from benchmetry.warehouse.tables.catalog import ITEMS, RUNS
 
-_MOST_RUNS = 20
+MOST_RUNS = 20
+MOST_SUBSETS = 8
 _KEY = ("benchmark", "run_a", "run_b")
 
 
@@ -38,7 +39,7 @@ def compare_named(
         raise BenchmetryError("A comparison needs per-item results, and this version has none.")
     if benchmark is not None:
         runs = runs.filter(benchmark=find_name(benchmark, runs["benchmark"], "benchmark with per-item results called"))
-    if not names and not 2 <= runs["run"].n_unique() <= _MOST_RUNS:
+    if not names and not 2 <= runs["run"].n_unique() <= MOST_RUNS:
         found = counted(runs["run"].n_unique(), "run")
         raise BenchmetryError(f"Name the runs to compare: there are {found}. `pairwise_decisions` has every pair.")
     sides = [matching_runs(runs, name) for name in names or runs["run"].unique(maintain_order=True)]
@@ -55,6 +56,24 @@ def compare_named(
         )
     decisions, flips = (pl.concat(frames) for frames in zip(*parts, strict=True))
     return Matchups(decisions.sort("benchmark", maintain_order=True), flips, list(dict.fromkeys(warnings)))
+
+
+def standings(warehouse: Warehouse, benchmark: str, runs: Sequence[str]) -> pl.DataFrame:
+    """The runs by their score on their own items, best first, with a column for each of a few subsets."""
+    rows = warehouse.query(
+        "SELECT run, subset, 100 * sum(score) AS credit, count(*) AS items FROM responses LEFT JOIN items "
+        "USING (benchmark, item) WHERE benchmark = ? AND list_contains(?, run) AND score IS NOT NULL GROUP BY ALL",
+        [benchmark, list(runs)],
+    )
+
+    def score(chosen: pl.Expr) -> pl.Expr:
+        return (pl.col("credit").filter(chosen).sum() / pl.col("items").filter(chosen).sum()).fill_nan(None)
+
+    sizes = rows.drop_nulls("subset").group_by("subset").agg(pl.col("items").max()).sort("subset").rows()
+    shown = sizes if 1 < len(sizes) <= MOST_SUBSETS else []
+    by_subset = [score(pl.col("subset") == name).alias(f"{name} ({size})") for name, size in shown]
+    table = rows.group_by("run").agg(score(pl.col("items") > 0).alias("score"), pl.col("items").sum(), *by_subset)
+    return table.sort(pl.col("score").round(9), "run", descending=[True, False])
 
 
 def _pairs(sides: Sequence[pl.DataFrame], warnings: list[str]) -> Iterator[pl.DataFrame]:
@@ -89,12 +108,20 @@ def _compare(
         scores, pairs=rows, clusters=bank.items["subset"].to_numpy(), alpha=alpha, min_clusters=min_clusters
     )
     described, flips = [], []
+    scored = np.isfinite(scores)
+    # Among many runs, one warning for each short run says what a warning for each pair would.
+    for name, lacking in zip(names, (scored.any(axis=0) & ~scored).sum(axis=1), strict=True):
+        if lacking and len(rows) > 1:
+            warnings.append(
+                f"On {benchmark}, {name} has no result for {counted(int(lacking), 'item')}. Its pairs leave them out: "
+                "a missing or errored item is not counted as wrong."
+            )
     for a, b in rows:
-        shared = np.isfinite(scores[a] + scores[b])
+        shared = scored[a] & scored[b]
         if not shared.any():
             warnings.append(f"On {benchmark}, {names[a]} and {names[b]} have no scored item in common.")
             continue
-        if lone := int((np.isfinite(scores[a]) != np.isfinite(scores[b])).sum()):
+        if len(rows) == 1 and (lone := int((scored[a] != scored[b]).sum())):
             warnings.append(
                 f"On {benchmark}, {counted(lone, 'item')} scored for only one of {names[a]} and {names[b]} "
                 "cannot be compared: a missing or errored item is not counted as wrong."

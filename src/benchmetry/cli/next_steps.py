@@ -1,0 +1,71 @@
+"""After a run, say which per-item results there are and which commands answer questions about them."""
+
+import shlex
+from pathlib import Path
+from typing import Any
+
+from benchmetry.cli.output import say
+from benchmetry.text import counted, printable
+
+_MOST_SHOWN = 3
+_MOST_NAMES = 8
+_SUBSET_ITEMS = 100
+
+
+def command_line(project: Path, *arguments: object) -> str:
+    """A command that can be pasted into the shell that the user is in."""
+    root, here = project.resolve(), Path.cwd()
+    place = [] if root == here else ["-C", root.relative_to(here) if root.is_relative_to(here) else root]
+    return printable(shlex.join(map(str, ["benchmetry", *place, *arguments])))
+
+
+def _some(names: list[str]) -> str:
+    more = f" and {len(names) - _MOST_NAMES:,} more" if len(names) > _MOST_NAMES else ""
+    return printable(", ".join(names[:_MOST_NAMES])) + more
+
+
+def _steps(benchmark: dict[str, Any]) -> list[tuple[list[object], str]]:
+    from benchmetry.warehouse.matchups import MOST_RUNS
+
+    name = benchmark["benchmark"]
+    steps: list[tuple[list[object], str]] = []
+    if benchmark["n_runs"] > MOST_RUNS:
+        steps.append((["compare", "A", "B", "--benchmark", name], "whether run A really beats run B"))
+        steps.append((["audit", name], "items that may be broken"))
+    elif benchmark["n_runs"] > 1:
+        steps.append((["compare", "--benchmark", name], "which is best, and whether the gaps are real"))
+    if benchmark["has_subsets"]:
+        size = min(_SUBSET_ITEMS, max(1, benchmark["n_items"] // 3))
+        steps.append((["subset", name, "--size", size], "fewer items that predict the full score"))
+    return steps
+
+
+def suggest_next_steps(project: Path) -> None:
+    from benchmetry.warehouse.own_results import own_results
+    from benchmetry.warehouse.reader import Warehouse
+
+    with Warehouse(project) as warehouse:
+        own = own_results(warehouse)
+    benchmarks = own.benchmarks.to_dicts()
+    say()
+    for row in benchmarks[:_MOST_SHOWN]:
+        counts = f"{counted(row['n_items'], 'item')} and {counted(row['n_runs'], 'run')}"
+        say(f"{printable(row['benchmark'])} has {counts}: {_some(row['run'])}.")
+    if len(benchmarks) > _MOST_SHOWN:
+        say(f"`runs` has {counted(len(benchmarks) - _MOST_SHOWN, 'more benchmark')}.")
+    if own.split:
+        say(
+            f"Note: {_some(own.split)} have the same item ids and different models. If they are one benchmark, "
+            "run their files again with --benchmark NAME."
+        )
+    for row in own.reruns.head(_MOST_SHOWN).iter_rows(named=True):
+        say(
+            f"Note: {printable(row['model'])} has several runs of {printable(row['benchmark'])}, since "
+            f"{_some(row['source'])} differ. If one corrects another, take the old one out with "
+            f"`{command_line(project, 'withdraw', 'PATH')}`."
+        )
+    steps = [*(_steps(benchmarks[0]) if benchmarks else []), (["report"], "the results as a web page")]
+    lines = [command_line(project, *arguments) for arguments, _ in steps]
+    say("Next:")
+    for line, (_, purpose) in zip(lines, steps, strict=True):
+        say(f"  {line:{max(map(len, lines))}}  # {purpose}")
