@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
+from scipy.special import expit
 
 from benchmetry.calibration import complete, estimator, evaluate_curve, latent
 from benchmetry.calibration.baselines import rank2
@@ -209,6 +210,23 @@ def test_any_small_matrix_gives_finite_ordered_intervals(seed):
 def test_bad_scores_are_named(rows, message):
     with pytest.raises(BenchmetryError, match=message):
         complete(pl.DataFrame(rows, ["model", "benchmark", "score", "unit"], orient="row"))
+
+
+def test_no_promise_reaches_further_than_hidden_scores_can_test():
+    """Only able models ran the four hard benchmarks, and nothing shows that weak ones would guess their way to 25."""
+    random = np.random.default_rng(0)
+    ability = random.uniform(-1.7, 1.7, (240, 1))
+    hard = np.arange(14) >= 10
+    truth = 100 * expit(1.5 * ability + np.where(hard, -3, np.linspace(-1, 1, 14)) + random.normal(0, 0.15, (240, 14)))
+    truth[hard & (ability < -0.8)] = 25
+    seen = (random.random(truth.shape) < 0.7) & ~(hard & (ability < 1))
+    scores, hidden = (
+        long({f"b{j:02d}": column for j, column in enumerate(np.where(mask, truth, np.nan).T)})
+        for mask in (seen, ~seen)
+    )
+    cells = judged(complete(scores).cells, hidden)
+    assert (cells.filter(truth=25)["tier"] == "low").mean() > 0.9
+    assert (cells.filter(tier="medium")["error"] <= 10).mean() >= 0.9
 
 
 @needs_data

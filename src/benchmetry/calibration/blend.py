@@ -160,6 +160,7 @@ class Stack:
             np.c_[1 - share, share[:, None] * evidence.share],
             np.c_[latent_score, evidence.prediction],
             past_scores | (beyond > 0) | (evidence.share_outside > 0.5),
+            beyond,
             evidence.sd,
             np.column_stack(signs),
         )

@@ -25,6 +25,8 @@ class Draft:
     weight: np.ndarray
     prediction: np.ndarray
     extrapolated: np.ndarray
+    beyond: np.ndarray
+    """How far the model's ability lies outside those measured on the benchmark, in standard deviations."""
     sd: np.ndarray
     """The error that the fit itself expects, on the link scale. It is only a starting point for the interval."""
     signs: np.ndarray

@@ -55,6 +55,7 @@ class ErrorModel:
         self._beta = np.zeros(features.shape[1])
         self._quantiles = np.full(len(_KINDS), np.abs(miss).max(initial=_CAUTIOUS_QUANTILE))
         self._cutoffs = np.full((2, len(PROMISES)), np.inf)
+        self._furthest_promise = 0.0
         trial = np.concatenate([fold.cells[0] + number * len(truth) for number, fold in enumerate(folds)])
         model = trial % len(truth)
         self.calibrated = len(np.unique(trial)) >= _LEAST_TRIALS
@@ -81,12 +82,17 @@ class ErrorModel:
             for tier, points in enumerate(PROMISES):
                 self._cutoffs[kind, tier] = _cutoff(chances[left, tier], errors[left] <= points)
                 left &= chances[:, tier] < self._cutoffs[kind, tier]
+        # Real gaps lie further out than hidden scores do, so a promise stops where its record thins out.
+        promised = (chances >= self._cutoffs[risky.astype(int)]).any(1)
+        beyond = np.concatenate([fold.beyond for fold in folds])[promised]
+        self._furthest_promise = float(np.sort(np.r_[np.zeros(_LEAST_TRIALS), beyond])[-_LEAST_TRIALS])
 
     def apply(self, draft: Draft) -> Estimates:
         link, column, score, reach = draft.matrix.link, draft.cells[1], draft.score, self._reach(draft)
         z = link.forward(score, column)
         ends = link.back(z - reach, column), link.back(z + reach, column)
         kept = self._chances(draft, reach) >= self._cutoffs[_risky(draft).astype(int)]
+        kept[draft.beyond > self._furthest_promise] = False
         tier = np.where(kept.any(1), kept.argmax(1), TIERS.index("low"))
         lo, hi = np.minimum(np.minimum(*ends), score), np.maximum(np.maximum(*ends), score)
         return Estimates(replace(draft, signs=np.zeros((len(score), 0))), lo, hi, tier)

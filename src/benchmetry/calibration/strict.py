@@ -43,6 +43,7 @@ def strict_draft(curves: Curves, mappings: np.ndarray, cells: Cells) -> Draft:
         weight,
         np.c_[score, score],
         outside,
+        np.zeros(len(row)),
         np.sqrt(variance) / (slope + np.sqrt(variance)),
         np.c_[np.log(n), double],
     )
