@@ -6,7 +6,7 @@ import pytest
 
 from benchmetry.errors import BenchmetryError
 from benchmetry.sources import download
-from benchmetry.sources.feeds import feed_offers, overdue_sources
+from benchmetry.sources.feeds import empty_feeds, feed_offers, overdue_sources
 from benchmetry.sources.intake import take_in
 from benchmetry.warehouse.project import Project, today
 from benchmetry.warehouse.snapshots import Snapshots
@@ -41,6 +41,7 @@ def waits(monkeypatch):
         (Answer(status=503), "answered 503"),
         (Answer(status=404), "answered 404"),
         (Answer(GOOD[:-40], headers={"Content-Length": len(GOOD)}), "broke off"),
+        (Answer(GOOD[:-2]), "cut short"),
         (Answer(""), "empty"),
         (Answer("model,benchmark,score\n"), "no "),
         (Answer("<!DOCTYPE html><html><body><h1>Bad gateway</h1></body></html>"), "web page"),
@@ -68,6 +69,51 @@ def test_a_real_shrink_can_be_accepted(tmp_path):
         project = follow(tmp_path, server.url)
         fetch(project, MARCH)
         assert fetch(project, APRIL, accept_changes=True).reading.accepted == 4
+
+
+@pytest.mark.parametrize("text", [GOOD[:-1], scores_csv(range(9))])
+def test_a_feed_that_only_drops_whole_lines_is_not_cut_short(tmp_path, text):
+    with feed_server(Answer(GOOD), Answer(text)) as server:
+        project = follow(tmp_path, server.url)
+        assert [fetch(project, day).status for day in (MARCH, APRIL)] == ["new", "new"]
+
+
+@pytest.mark.parametrize(
+    ("url", "shown"),
+    [
+        ("http://me:hun/ter2@127.0.0.1:81/s.csv", "http://127.0.0.1:81/s.csv"),
+        ("http://me:hun ter2@127.0.0.1/s.csv", "http://127.0.0.1/s.csv"),
+        ("http://me:hun#ter2@127.0.0.1/s.csv", "http://127.0.0.1/s.csv"),
+        ("http://127.0.0.1/s.csv?q=a b&sig=hunter2", "http://127.0.0.1/s.csv"),
+        ("http://127.0.0.1:81/board@1.0/s.csv?to=a@b", "http://127.0.0.1:81/board@1.0/s.csv"),
+    ],
+)
+def test_an_address_is_shown_without_its_secrets_however_they_are_spelt(tmp_path, url, shown):
+    assert feed_offers(follow(tmp_path, url), "board")[0].origin == shown
+
+
+def test_a_lost_raw_file_is_downloaded_again(tmp_path):
+    with feed_server(Answer(GOOD, headers={"ETag": '"v1"'})) as server:
+        project = follow(tmp_path, server.url)
+        fetch(project, MARCH)
+        [raw] = (project.store / "raw").iterdir()
+        raw.unlink()
+        fetch(project, APRIL)
+    assert "If-None-Match" not in server.requests[1]
+    assert raw.read_text() == GOOD
+
+
+def test_a_glob_that_matches_nothing_is_named(tmp_path):
+    write(tmp_path / "benchmetry.toml", '[feeds.here]\nglob = "here/*"\n[feeds.gone]\nglob = "gone/*"\n')
+    write(tmp_path / "here/x.csv", GOOD)
+    assert empty_feeds(Project(tmp_path)) == {"gone": "gone/*"}
+
+
+def test_a_glob_passes_over_half_written_files_and_the_projects_own(tmp_path):
+    write(tmp_path / "benchmetry.toml", '[feeds.lab]\nglob = "*"\n')
+    for name in ("x.csv", "y.csv.part", "models.csv", "aliases.csv"):
+        write(tmp_path / name, GOOD)
+    assert [offer.source for offer in feed_offers(Project.open(tmp_path, create=True), "lab")] == ["x.csv"]
 
 
 def test_retries_back_off_and_respect_retry_after(tmp_path, waits):

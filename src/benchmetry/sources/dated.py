@@ -28,13 +28,15 @@ def take_in_dated(
 ) -> list[Outcome]:
     """File each file under the date in its path, oldest first.
 
+    Of several dates in a path the latest counts, so that a model's release date cannot move its results into the past.
     Paths that differ only by their date are snapshots of one source, unless `additive` makes each a source.
     A log with companion files is one run, so it is always a source of its own.
     A path that starts with a feed's or a public source's name, once the date is gone, is that source.
     """
     if not folder.is_dir():
         raise BenchmetryError(f"{folder}: there is no such folder.")
-    dated, outcomes = [], []
+    dated: dict[tuple[date, str], list[Offer]] = {}
+    outcomes = []
     for bundle in _bundles(folder):
         relative = bundle[0].relative_to(folder).as_posix()
         try:
@@ -45,10 +47,16 @@ def take_in_dated(
             continue
         if day <= until:
             [offer] = file_offers(project, [bundle], options)
-            dated.append((day, offer if additive or len(bundle) > 1 else _as_series(project, folder, undated, offer)))
-    for day, offer in sorted(dated, key=lambda pair: pair[0]):
-        progress(f"Reading {offer.source} for {day}")
-        outcomes.append(take_in(project, offer, day))
+            offer = offer if additive or len(bundle) > 1 else _as_series(project, folder, undated, offer)
+            dated.setdefault((day, offer.source), []).append(offer)
+    for (day, source), offers in sorted(dated.items()):
+        if len(offers) > 1:
+            files = " and ".join(str(offer.paths[0]) for offer in offers)
+            problem = f"{files} each stand for {source} on {day}. Keep one, or use --additive to read them all"
+            outcomes.append(Outcome(source, "refused", problem))
+            continue
+        progress(f"Reading {source} for {day}")
+        outcomes.append(take_in(project, offers[0], day))
     return outcomes
 
 
@@ -64,12 +72,14 @@ def _bundles(folder: Path) -> list[list[Path]]:
 
 
 def _split_date(relative: str) -> tuple[date, PurePosixPath]:
-    match = _DATE.search(relative)
-    if not match:
+    found = [(date.fromisoformat(match[0]), match) for match in _DATE.finditer(relative)]
+    if not found:
         raise ValueError(relative)
-    rest = relative[: match.start()].rstrip("-_ ") + relative[match.end() :]
+    day, rest = max(day for day, _ in found), relative
+    for match in reversed([match for other, match in found if other == day]):
+        rest = rest[: match.start()].rstrip("-_ ") + rest[match.end() :]
     parts = [part.lstrip("-_ ") for part in rest.split("/") if part.lstrip("-_ ")]
-    return date(int(match[1]), int(match[3]), int(match[4])), PurePosixPath(*parts)
+    return day, PurePosixPath(*parts)
 
 
 def _as_series(project: Project, folder: Path, undated: PurePosixPath, offer: Offer) -> Offer:

@@ -13,7 +13,6 @@ import urllib3
 from benchmetry.errors import InputError
 from benchmetry.settings.operations import DownloadSettings
 from benchmetry.sources.limits import FILE_BYTES
-from benchmetry.sources.secrets import redact
 
 _MAY_PASS = {408, 425, 429, 500, 502, 503, 504}
 _CONDITIONS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
@@ -27,23 +26,28 @@ class _MayPass(Exception):
 
 
 def download(
-    url: str, target: Path, validators: Mapping[str, str], settings: DownloadSettings
+    url: str, origin: str, target: Path, validators: Mapping[str, str], settings: DownloadSettings
 ) -> dict[str, str] | None:
-    """Save the body and return its validators, or None when the server says that the given ones still hold."""
+    """Save the body and return its validators, or None when the server says that the given ones still hold.
+
+    Errors name `origin`, the address without its secrets.
+    """
     attempt = 0
     while True:
         try:
-            return _attempt(url, target, validators, settings.timeout_seconds)
+            return _attempt(url, origin, target, validators, settings.timeout_seconds)
         except _MayPass as failure:
             if failure.wait > settings.max_wait_seconds:
-                raise InputError(redact(url), f"{failure} and asks for a long wait") from None
+                raise InputError(origin, f"{failure} and asks for a long wait") from None
             if attempt == settings.retries:
-                raise InputError(redact(url), str(failure)) from None
+                raise InputError(origin, str(failure)) from None
             sleep(max(failure.wait, settings.backoff_seconds * 2**attempt))
             attempt += 1
 
 
-def _attempt(url: str, target: Path, validators: Mapping[str, str], timeout: float) -> dict[str, str] | None:
+def _attempt(
+    url: str, origin: str, target: Path, validators: Mapping[str, str], timeout: float
+) -> dict[str, str] | None:
     headers = {_CONDITIONS[name]: value for name, value in validators.items() if name in _CONDITIONS}
     headers["User-Agent"] = f"benchmetry/{version('benchmetry')}"
     # The libraries' own messages quote the whole address, so they are not passed on.
@@ -55,19 +59,19 @@ def _attempt(url: str, target: Path, validators: Mapping[str, str], timeout: flo
             if response.status_code in _MAY_PASS:
                 raise _MayPass(answer, _retry_after(response.headers.get("Retry-After", "")))
             if response.status_code != 200:
-                raise InputError(redact(url), answer)
-            _save(response, target, redact(url), monotonic() + _TIMEOUTS_PER_DOWNLOAD * timeout)
+                raise InputError(origin, answer)
+            _save(response, target, origin, monotonic() + _TIMEOUTS_PER_DOWNLOAD * timeout)
             return {name: response.headers[name] for name in _CONDITIONS if name in response.headers}
     except (requests.Timeout, urllib3.exceptions.TimeoutError):
         raise _MayPass(f"the server was silent for {timeout:g} s") from None
     except urllib3.exceptions.HTTPError:
         raise _MayPass("the download broke off") from None
     except requests.exceptions.SSLError:
-        raise InputError(redact(url), "the server's certificate was not accepted") from None
+        raise InputError(origin, "the server's certificate was not accepted") from None
     except requests.ConnectionError:
         raise _MayPass("the server could not be reached") from None
-    except requests.RequestException as error:
-        raise InputError(redact(url), f"the request failed ({type(error).__name__})") from None
+    except (requests.RequestException, ValueError) as error:
+        raise InputError(origin, f"the request failed ({type(error).__name__})") from None
 
 
 def _save(response: requests.Response, target: Path, origin: str, deadline: float) -> None:

@@ -1,6 +1,7 @@
 """The feeds that a project follows, and the sources that each one offers."""
 
 import glob
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
@@ -9,7 +10,7 @@ from pathlib import Path, PurePosixPath
 from benchmetry.errors import BenchmetryError
 from benchmetry.settings.operations import Feed
 from benchmetry.settings.reading import ReadOptions
-from benchmetry.sources.detect import discover
+from benchmetry.sources.detect import discover, reason_to_pass
 from benchmetry.sources.intake import Offer, source_name
 from benchmetry.sources.public import PUBLIC_SOURCES
 from benchmetry.sources.secrets import redact
@@ -17,6 +18,8 @@ from benchmetry.warehouse.project import Project, today
 from benchmetry.warehouse.snapshots import SourceState
 
 DROP_FOLDER = "drop-folder"
+# People paste passwords with a slash or a space in them. A colon that no port follows gives one away.
+_USER = re.compile(r"(?<=://)(?:[^/?#]*@|[^/?#:\[]*:(?!\d*(?:[/?#]|$)).*@)", re.DOTALL)
 
 
 def feed_names(project: Project) -> list[str]:
@@ -45,16 +48,32 @@ def feed_offers(project: Project, name: str) -> list[Offer]:
     feed = settings.feeds[name]
     if feed.glob is None:
         return [feed_offer(feed, name, ())]
+    bundles = discover(_matches(project, feed.glob)).bundles
+    return [feed_offer(feed, source_name(project, bundle[0]), bundle) for bundle in bundles]
+
+
+def _matches(project: Project, pattern: str) -> list[Path]:
+    """What the pattern matches, but for half-written files and the project's own, which nobody named."""
     # Path.glob refuses absolute patterns.
-    matches = sorted(project.root / match for match in glob.glob(feed.glob, root_dir=project.root, recursive=True))  # noqa: PTH207
-    return [feed_offer(feed, source_name(project, bundle[0]), bundle) for bundle in discover(matches).bundles]
+    paths = sorted(project.root / match for match in glob.glob(pattern, root_dir=project.root, recursive=True))  # noqa: PTH207
+    return [path for path in paths if not reason_to_pass(path, in_project=path.parent == project.root)]
+
+
+def empty_feeds(project: Project) -> dict[str, str]:
+    """The feeds whose pattern matches nothing, as after a typing mistake or a lost mount."""
+    feeds = project.settings.feeds.items()
+    return {name: feed.glob for name, feed in feeds if feed.glob is not None and not _matches(project, feed.glob)}
+
+
+def _shown_address(url: str) -> str:
+    return redact(re.split("[?#]", _USER.sub("", url, count=1))[0])
 
 
 def feed_offer(feed: Feed, source: str, paths: Sequence[Path]) -> Offer:
     offer = Offer(source, paths, options=feed.read_options(), licence=feed.licence, credit=feed.credit)
     if feed.url is None:
         return offer
-    origin = redact(feed.url)
+    origin = _shown_address(feed.url)
     return replace(offer, url=None if paths else feed.url, origin=origin, name=source + PurePosixPath(origin).suffix)
 
 

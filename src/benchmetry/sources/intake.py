@@ -10,7 +10,7 @@ from typing import Literal
 from benchmetry.errors import InputError
 from benchmetry.settings.reading import ReadOptions
 from benchmetry.sources.limits import FILE_BYTES
-from benchmetry.sources.plausibility import sudden_change
+from benchmetry.sources.plausibility import cut_short, sudden_change
 from benchmetry.sources.stored import StoredReading, read_content
 from benchmetry.warehouse.files import digest, scratch_file
 from benchmetry.warehouse.project import Project
@@ -70,7 +70,7 @@ def take_in(project: Project, offer: Offer, day: date, *, accept_changes: bool =
         reading = read_content(store, offer.source, content)
         _require_rows(store, content, reading)
         if before and before.files != files and offer.unattended and not accept_changes:
-            _require_resemblance(store, offer.source, before, reading)
+            _require_resemblance(store, offer.source, before, content, reading)
     except InputError as error:
         if before or offer.unattended:
             snapshots.save(Snapshot(source=offer.source, date=day, problem=str(error)))
@@ -101,8 +101,10 @@ def _download(store: Store, offer: Offer, url: str, state: SourceState | None) -
     good = state.good if state else None
     # Validators belong to one address. Only its hash is kept, because its query may hold a key.
     known = good.validators if good and good.validators.get("address") == digest(url) else {}
+    if good and good.content and not store.raw_path(good.content.files[0].sha256).exists():
+        known = {}
     with scratch_file(store.project.scratch) as body:
-        validators = download(url, body, known, store.project.settings.download)
+        validators = download(url, offer.origin or offer.source, body, known, store.project.settings.download)
         if validators is None:
             assert good and good.content
             return good.content.files, known
@@ -133,12 +135,13 @@ def _require_rows(store: Store, content: Content, reading: StoredReading) -> Non
     raise InputError(content.files[0].name, f"no row is usable: {rejected['reason'][0]}", f"row {rejected['row'][0]}")
 
 
-def _require_resemblance(store: Store, source: str, before: Content, reading: StoredReading) -> None:
+def _require_resemblance(store: Store, source: str, before: Content, now: Content, reading: StoredReading) -> None:
     try:
         earlier = read_content(store, source, before)
     except InputError:
         return
-    if reason := sudden_change(store, earlier, reading):
+    paths = (store.raw_path(content.files[0].sha256) for content in (before, now))
+    if reason := sudden_change(store, earlier, reading) or cut_short(*paths):
         raise InputError(source, f"{reason}. If that is right, run with --accept-changes")
 
 

@@ -1,5 +1,8 @@
 """Catch a feed that still parses but has gone wrong."""
 
+import os
+from pathlib import Path
+
 import polars as pl
 
 from benchmetry.sources.stored import StoredReading
@@ -9,6 +12,20 @@ from benchmetry.warehouse.tables.readings import READ_SCORES
 SMALLEST_SHARE = 0.5
 LARGEST_FACTOR = 5
 LEAST_SHARED_SCORES = 3
+_CHUNK = 1 << 20
+
+
+def cut_short(before: Path, now: Path) -> str | None:
+    """A copy or download that stops inside a line still parses, and its last score may have lost digits."""
+    if not before.exists() or not 0 < now.stat().st_size < before.stat().st_size:
+        return None
+    with before.open("rb") as old, now.open("rb") as new:
+        while chunk := new.read(_CHUNK):
+            if chunk != old.read(len(chunk)):
+                return None
+        old.seek(-1, os.SEEK_CUR)
+        at_the_cut = old.read(2)
+    return None if set(at_the_cut) & set(b"\r\n") else "it is the last snapshot, cut short in the middle of a line"
 
 
 def sudden_change(store: Store, before: StoredReading, now: StoredReading) -> str | None:
