@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass, field
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 from functools import cached_property
 from itertools import chain
 
@@ -138,16 +138,21 @@ class Build:
 
     @cached_property
     def _track_record(self) -> Parts:
-        previous = in_effect(load_releases(self.project), self.as_of)
-        if previous is None:
+        # The day before counts too: a backfill may have published it after this date's own last version.
+        releases = load_releases(self.project)
+        earlier = (in_effect(releases, self.as_of - timedelta(days)) for days in (0, 1))
+        records = [self._record_since(release) for release in {r.version: r for r in earlier if r}.values()]
+        if not records:
             return ()
+        return self.store.put(TRACK_RECORD, pl.concat(records).unique(TRACK_RECORD.key, keep="first"))
+
+    def _record_since(self, previous: Release) -> pl.DataFrame:
         frames = {
             "previous_scores": self.store.load(COMPLETED_SCORES, previous.tables[COMPLETED_SCORES.name]),
             "previous_record": self.store.load(TRACK_RECORD, previous.tables[TRACK_RECORD.name]),
             "scores": self.load(SCORES),
         }
-        record = run_sql("track_record", frames, previous_date=previous.as_of, as_of=self.as_of)
-        return self.store.put(TRACK_RECORD, record)
+        return run_sql("track_record", frames, previous_date=previous.as_of, as_of=self.as_of)
 
     def publish(self) -> Release | None:
         """Publish this date's tables, unless a release already has them. None means that no source exists yet."""
@@ -167,14 +172,16 @@ class Build:
             tables={table.name: self.parts(table) for table in versioned_tables()},
             had_failures=any(work.failed for work in self._done.values()),
         )
-        # With equal inputs, only a fit that failed before and has now succeeded makes a difference.
+        # With equal inputs, only a failed fit that has now succeeded, or a backfilled estimate, makes a difference.
         if (
             previous
             and previous.fingerprints == release.fingerprints
-            and previous.tables[NOTICES.name] == self._notices
+            and all(previous.tables[table.name] == release.tables[table.name] for table in (NOTICES, TRACK_RECORD))
         ):
             refresh_warehouse(self.project)
             return previous
+        if previous and release.has_inputs_of(previous):
+            release = release.model_copy(update={"repeats": previous.first_version})
         self.progress("Publishing")
         publish(self.project, release)
         return release

@@ -18,7 +18,12 @@ from benchmetry.warehouse.store import Store
 @cache
 def start_checker() -> ProcessPoolExecutor:
     pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), initializer=_follow_parent)
-    pool.submit(_warm_up)
+    # The child inherits the mask, so Ctrl-C during its imports prints no traceback.
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        pool.submit(_warm_up)
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
     return pool
 
 

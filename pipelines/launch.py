@@ -1,7 +1,8 @@
 """Run the release job in this process."""
 
 from collections.abc import Callable, Sequence
-from datetime import date
+from concurrent.futures import BrokenExecutor
+from datetime import date, timedelta
 from pathlib import Path
 
 import dagster as dg
@@ -15,7 +16,7 @@ from benchmetry.pipelines.resources import Builder
 from benchmetry.pipelines.server import dagster_home
 from benchmetry.warehouse.checks import check_table
 from benchmetry.warehouse.project import Project
-from benchmetry.warehouse.releases import load_releases, unchanged_release
+from benchmetry.warehouse.releases import in_effect, load_releases, unchanged_release
 from benchmetry.warehouse.tables import versioned_tables
 from benchmetry.warehouse.tables.release import TRACK_RECORD
 
@@ -29,18 +30,29 @@ def launch(project: Project, dates: Sequence[date], progress: Callable[[str], No
             progress(f"Computing {len(dates)} dates on the cluster")
             map_function(_compute_date, [(project.root, day) for day in dates])
         for day in dates:
-            if unchanged_release(project, day, load_releases(project)):
+            if _is_settled(project, day):
                 continue
             builder = Builder(project, map_function, _prefixed(progress, f"{day}: " if len(dates) > 1 else ""))
             try:
                 job.execute_in_process(logging, instance, day.isoformat(), resources={"builder": builder})
             except dg.DagsterExecutionInterruptedError:
                 raise KeyboardInterrupt from None
+            except BrokenExecutor as error:
+                raise BenchmetryError(
+                    f"The process that runs the checks died, perhaps for memory, so nothing was published for {day}."
+                ) from error
             except dg.DagsterError as error:
                 failures = "\n".join(f"  {failure}" for failure in builder.build(day).failed_checks())
                 if not failures:
                     raise
                 raise BenchmetryError(f"A check failed, so nothing was published for {day}:\n{failures}") from error
+
+
+def _is_settled(project: Project, day: date) -> bool:
+    """A date is not, if an earlier one was published after it: its track record may gain that one's estimates."""
+    releases = load_releases(project)
+    release, before = unchanged_release(project, day, releases), in_effect(releases, day - timedelta(1))
+    return release is not None and (before is None or before.version <= release.version)
 
 
 def _prefixed(progress: Callable[[str], None], prefix: str) -> Callable[[str], None]:

@@ -1,8 +1,9 @@
 -- DuckDB 1.4 must be able to run all of this, so use only the functions that it has.
 CREATE MACRO version_as_of(day) AS (
-    SELECT version FROM main.versions WHERE as_of <= day::DATE ORDER BY as_of DESC, version DESC LIMIT 1
+    SELECT version FROM main.versions WHERE as_of <= day::DATE
+    ORDER BY is_current DESC, as_of DESC, version DESC LIMIT 1
 );
-COMMENT ON MACRO version_as_of IS 'version_as_of(day): the number of the version in effect on a date.';
+COMMENT ON MACRO version_as_of IS 'version_as_of(day): the number of the version in effect on a date. It follows a rollback.';
 
 CREATE MACRO table_as_of(table_name, day) AS TABLE
 SELECT * EXCLUDE (version) FROM query_table('history.' || table_name) WHERE version = version_as_of(day);

@@ -2,6 +2,9 @@ import pytest
 
 from benchmetry.assets import build
 from benchmetry.errors import BenchmetryError
+from benchmetry.sources.dated import take_in_dated
+from benchmetry.warehouse.project import Project
+from benchmetry.warehouse.snapshots import Snapshots
 from support import query
 from support.projects import APRIL, MARCH, MAY, invoke, scores_csv, write
 
@@ -47,6 +50,45 @@ def test_a_past_date_leaves_the_latest_current_until_a_backfill_carries_it_forwa
     assert query(project, HISTORY) == [(MARCH, False, 6), (APRIL, False, 10), (MAY, True, 8)]
     invoke(project, "backfill", "--from", MARCH)
     assert query(project, HISTORY)[-1] == (MAY, True, 12)
+
+
+def test_a_past_date_does_not_become_current_over_a_later_unchanged_day(project):
+    assert "Nothing changed" in invoke(project, "run", project / "first.csv", "--as-of", MAY)
+    invoke(project, "run", write(project / "first.csv", scores_csv(range(2))), "--as-of", APRIL)
+    assert query(project, HISTORY) == [(MARCH, False, 6), (APRIL, False, 4), (MAY, True, 6)]
+
+
+def test_a_backfill_gives_a_later_version_its_track_record(tmp_path):
+    scores = scores_csv(range(16), "abc")
+    write(tmp_path / "archive/2026-05-01/board.csv", scores)
+    invoke(tmp_path / "project", "backfill", tmp_path / "archive", *WINDOW)
+    write(tmp_path / "archive/2026-04-01/board.csv", scores.replace("m7,c,53\n", ""))
+    invoke(tmp_path / "project", "backfill", tmp_path / "archive", *WINDOW)
+    record = "SELECT model, measured, estimated_as_of, measured_as_of FROM track_record"
+    assert query(tmp_path / "project", record) == [("m7", 53, APRIL, MAY)]
+    assert "Nothing changed" in invoke(tmp_path / "project", "backfill", tmp_path / "archive", *WINDOW)
+
+
+@pytest.mark.parametrize(
+    ("path", "source"),
+    [
+        ("gpt-4o-2024-08-06/scores-2026-04-01.csv", "gpt-4o-2024-08-06/scores.csv"),
+        ("2026-04-01/gpt-4o-2024-08-06.csv", "gpt-4o-2024-08-06.csv"),
+        ("2026-04-01/scores-20260401.csv", "scores.csv"),
+    ],
+)
+def test_a_models_date_in_the_path_does_not_move_its_results_into_the_past(tmp_path, path, source):
+    project = Project.open(tmp_path, create=True)
+    write(tmp_path / "old" / path, scores_csv())
+    take_in_dated(project, tmp_path / "old", MAY, print)
+    assert [(snapshot.source, snapshot.date) for snapshot in Snapshots(project).all()] == [(f"old/{source}", APRIL)]
+
+
+def test_two_files_for_one_source_and_date_do_not_replace_each_other(archive, tmp_path):
+    write(archive / "board-2026-03-01.csv", scores_csv([7]))
+    [outcome] = take_in_dated(Project.open(tmp_path / "project", create=True), archive, MARCH, print)
+    assert outcome.status == "refused"
+    assert "2026-03-01/board.csv and" in outcome.problem and "board-2026-03-01.csv" in outcome.problem
 
 
 def test_additive_files_pile_up_and_an_undated_one_is_refused(tmp_path):

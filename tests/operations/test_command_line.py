@@ -1,9 +1,11 @@
 import json
 import os
 import random
+import signal
 import subprocess
 import sys
 
+import duckdb
 import pytest
 
 from benchmetry.cli.main import COMMANDS
@@ -84,6 +86,28 @@ def test_a_folder_of_a_later_format_is_refused_and_a_foreign_store_is_left_alone
         invoke(project, "run")
     with pytest.raises(BenchmetryError, match="not Benchmetry's"):
         invoke(tmp_path / "shop", "run", write(tmp_path / "shop/store/raw/stock.csv", scores_csv()))
+
+
+def test_ctrl_c_stops_a_long_query(project):
+    script = """import os, signal, sys, threading
+from pathlib import Path
+from benchmetry.warehouse.reader import Warehouse
+signal.signal(signal.SIGINT, signal.default_int_handler)
+with Warehouse(Path(sys.argv[1])) as warehouse:
+    threading.Timer(1, os.kill, (os.getpid(), signal.SIGINT)).start()
+    warehouse.long_query("SELECT sum(hash(range)) FROM range(1000000000000)")"""
+    done = subprocess.run([sys.executable, "-c", script, project], capture_output=True, timeout=60)
+    assert done.returncode == -signal.SIGINT
+
+
+def test_someone_elses_warehouse_is_never_replaced(tmp_path):
+    with duckdb.connect(str(tmp_path / "warehouse.duckdb")) as connection:
+        connection.execute("CREATE TABLE orders AS SELECT 1")
+    with pytest.raises(BenchmetryError, match="would be replaced"):
+        invoke(tmp_path, "run", write(tmp_path / "scores.csv", scores_csv()))
+    with pytest.raises(BenchmetryError, match="cannot be opened"):
+        invoke(tmp_path, "sql", "SELECT 1")
+    assert query(tmp_path, "FROM orders") == [(1,)]
 
 
 def test_row_order_and_hash_seed_change_no_table(tmp_path):

@@ -21,7 +21,7 @@ from benchmetry.sources.intake import take_in
 from benchmetry.warehouse.project import Project
 from benchmetry.warehouse.tables.catalog import SCORES
 from benchmetry.warehouse.tables.irt import ABILITIES
-from support import PROGRAM, query
+from support import PROGRAM, benchmetry, query
 from support.projects import APRIL, MAY, checked_build, copy_of, invoke, responses_csv, scores_csv, write
 
 STATE = """SELECT (SELECT count(*) FROM observations), (SELECT count(*) FROM completed_scores WHERE tier = 'measured'),
@@ -148,7 +148,7 @@ def test_a_failed_check_names_the_rows_and_blocks_every_way_to_publish(project, 
 def test_an_analyst_holding_the_file_open(project):
     stage_april(project)
     with duckdb.connect(str(project / "warehouse.duckdb"), read_only=True) as analyst:
-        invoke(project, "run", "--as-of", APRIL)
+        benchmetry(project, "run", "--as-of", APRIL)
         assert analyst.execute(STATE).fetchall() == OLD
     assert query(project, STATE) == NEW
 

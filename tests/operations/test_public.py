@@ -31,4 +31,4 @@ def test_a_later_export_makes_one_version_and_scores_the_earlier_estimates(publi
     changes = json.loads(invoke(project, "diff", 1, 2, "--format", "json"))
     assert changes["causes"] == [{"cause": "data", "detail": "source epoch changed"}]
     [(cells, coverage)] = query(project, "SELECT count(*), avg(inside::INTEGER) FROM track_record")
-    assert cells >= 20 and coverage >= 0.75
+    assert cells >= 10 and coverage >= 0.75

@@ -7,12 +7,12 @@ import pytest
 
 from benchmetry.assets.build import Build
 from benchmetry.errors import BenchmetryError
-from benchmetry.sources.feeds import run_offers
-from benchmetry.sources.intake import take_in_all
+from benchmetry.sources.feeds import file_offers, run_offers
+from benchmetry.sources.intake import take_in, take_in_all
 from benchmetry.warehouse.project import Project, today
 from benchmetry.warehouse.tables.release import NOTICES
 from support import query
-from support.projects import APRIL, MARCH, MAY, invoke, responses_csv, scores_csv, write
+from support.projects import APRIL, MARCH, MAY, checked_build, invoke, responses_csv, scores_csv, write
 
 CURRENT = "SELECT version, (SELECT count(*) FROM observations) FROM versions WHERE is_current"
 
@@ -57,6 +57,36 @@ def test_a_rollback_holds_until_something_changes_and_a_withdrawn_source_stays_o
     assert query(project, CURRENT) == [(4, 8)]
     with pytest.raises(BenchmetryError, match="no version 9"):
         invoke(project, "rollback", 9)
+
+
+def test_a_rollback_outlasts_a_source_going_stale_and_as_of_queries_follow_it(project):
+    def publish(text, day):
+        opened = Project.open(project)
+        take_in(opened, file_offers(opened, [[write(project / "first.csv", text)]], None)[0], day)
+        checked_build(project, day).publish()
+
+    publish(scores_csv(range(4)), APRIL)
+    invoke(project, "rollback", 1)
+    publish("", MAY)
+    assert query(project, "SELECT max(version), version_as_of('2026-05-02') FROM versions") == [(3, 1)]
+    assert query(project, CURRENT) == [(1, 6)]
+    invoke(project, "rollback", 3)
+    publish(scores_csv(range(4)), MAY)
+    assert query(project, CURRENT) == [(4, 8)]
+
+
+def test_diff_refuses_a_warehouse_that_lacks_a_version(project):
+    manifest = json.loads((project / "store/releases/000001.json").read_text())
+    write(project / "store/releases/000002.json", json.dumps({**manifest, "version": 2}))
+    with pytest.raises(BenchmetryError, match="did not finish"):
+        diff(project, 1, 2)
+
+
+@pytest.mark.parametrize("folder", [".", "inbox/tables", "store"])
+def test_export_never_writes_among_the_inputs(project, folder):
+    with pytest.raises(BenchmetryError, match="holds the project's inputs"):
+        invoke(project, "export", "models", "--format", "csv", "--output", project / folder)
+    assert not list(project.rglob("models.csv"))
 
 
 def test_prune_follows_its_rule_and_a_pruned_date_can_be_rebuilt(project):

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from benchmetry.cli.output import format_option, say, show, show_json
+from benchmetry.errors import BenchmetryError
 
 _TITLES = {"causes": "Why", "tables": "Rows that differ", "scores": "Scores that differ"}
 
@@ -26,6 +27,8 @@ def command(root: Path, old: int, new: int, section: str | None, top: int, outpu
     releases = load_releases(Project.open(root))
     before, after = find_release(releases, old), find_release(releases, new)
     with Warehouse(root) as warehouse:
+        if not {old, new} <= set(warehouse.query("SELECT version FROM versions").to_series()):
+            raise BenchmetryError("The last publish did not finish. `benchmetry run` completes it.")
         sections = {
             "causes": changes.causes(before, after),
             "tables": changes.table_changes(warehouse, before, after),

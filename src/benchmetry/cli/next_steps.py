@@ -15,7 +15,8 @@ _SUBSET_ITEMS = 100
 def command_line(project: Path, *arguments: object) -> str:
     """A command that can be pasted into the shell that the user is in."""
     root, here = project.resolve(), Path.cwd()
-    place = [] if root == here else ["-C", root.relative_to(here) if root.is_relative_to(here) else root]
+    shown = root.relative_to(here) if root.is_relative_to(here) else root
+    place = [] if root == here else ["-C", str(shown)]
     return printable(shlex.join(map(str, ["benchmetry", *place, *arguments])))
 
 
@@ -64,7 +65,8 @@ def suggest_next_steps(project: Path) -> None:
             f"{_some(row['source'])} differ. If one corrects another, take the old one out with "
             f"`{command_line(project, 'withdraw', 'PATH')}`."
         )
-    steps = [*(_steps(benchmarks[0]) if benchmarks else []), (["report"], "the results as a web page")]
+    steps = _steps(benchmarks[0]) if benchmarks else []
+    steps.append((["report"], "the results as a web page"))
     lines = [command_line(project, *arguments) for arguments, _ in steps]
     say("Next:")
     for line, (_, purpose) in zip(lines, steps, strict=True):

@@ -11,14 +11,21 @@ from benchmetry.cli.output import say
 @click.argument("version", type=int)
 @click.pass_obj
 def command(root: Path, version: int) -> None:
-    """Make VERSION current, until something changes and a newer version is published. Nothing is deleted.
+    """Make VERSION current, until data, names, settings or code change. Nothing is deleted.
 
-    To keep bad data out of that next version too, correct it or use `benchmetry withdraw`.
+    To keep bad data out of the next version too, correct it or use `benchmetry withdraw`.
     """
     from benchmetry.warehouse.project import Project
     from benchmetry.warehouse.publish import roll_back
+    from benchmetry.warehouse.releases import load_releases
 
     project = Project.open(root)
     with project.lock(say):
         roll_back(project, version)
+        latest = load_releases(project)[-1].version
     say(f"Version {version} is current.")
+    if version != latest:
+        say(
+            f"The next change will be published on top of version {latest}'s sources. "
+            f"`benchmetry diff {version} {latest}` names them: correct or `withdraw` any bad one."
+        )

@@ -15,7 +15,7 @@ from benchmetry.cli.output import format_option, say
 from benchmetry.cli.progress import progress_display, verbose_option
 from benchmetry.cli.read_options import read_options, show_dry_run
 from benchmetry.errors import BenchmetryError
-from benchmetry.text import counted
+from benchmetry.text import counted, printable
 
 if TYPE_CHECKING:
     from benchmetry.settings.reading import ReadOptions
@@ -77,14 +77,18 @@ def run_and_report(
     accept_changes: bool = False,
     verbose: bool = False,
 ) -> None:
-    from benchmetry.pipelines.refresh import release_dates
-    from benchmetry.sources.feeds import run_offers
+    from benchmetry.pipelines.refresh import later_versions_lag, release_dates
+    from benchmetry.sources.feeds import empty_feeds, run_offers
     from benchmetry.sources.intake import take_in_all
     from benchmetry.warehouse.project import Project, today
-    from benchmetry.warehouse.releases import load_releases
     from benchmetry.warehouse.snapshots import Snapshots
 
     project, day = Project(root.resolve()), as_of or today()
+    if day == today():
+        for name, pattern in empty_feeds(project).items():
+            click.echo(f"Warning: the feed {name} finds no results in {printable(pattern)}.", err=True)
+    elif public and not mirror:
+        say(f"The public sources are fetched only for today. {day} uses their stored snapshots, if it has any.")
     offers = run_offers(project, day, public=public, mirror=mirror) + _named_offers(project, paths, options)
     if not Snapshots(project).states(day, with_withdrawn=True) and not offers:
         when = "" if day == today() else f" as of {day} (feeds are only fetched for today)"
@@ -98,7 +102,7 @@ def run_and_report(
     finally:
         report_sources(outcomes)
     report_releases(project, new)
-    if new and load_releases(project)[-1].as_of > day and any(outcome.status == "new" for outcome in outcomes):
+    if later_versions_lag(project, day):
         say(f"Later versions do not hold this data yet. `benchmetry backfill --from {day}` brings them up to date.")
     fail_on_problems(outcomes)
 

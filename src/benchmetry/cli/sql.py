@@ -30,7 +30,7 @@ def command(root: Path, query: str, version: int | None, output_format: str) -> 
         raise BenchmetryError("The query is empty.")
     with Warehouse(root, version) as warehouse:
         try:
-            rows = warehouse.query(text)
+            rows = warehouse.long_query(text)
         except duckdb.Error as error:
             raise BenchmetryError(str(error)) from error
     show(rows.head(_MOST_TABLE_ROWS) if output_format == "table" else rows, output_format)

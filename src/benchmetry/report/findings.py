@@ -90,7 +90,8 @@ def _paired_leader(benchmark: str, pairs: pl.DataFrame, runs: pl.DataFrame) -> F
     rivals = [b if a == leader else a for a, b in level.select("run_a", "run_b").iter_rows()]
     needed, shared = level.select("items_needed", "n_items").row(0)
     if needed:
-        detail += f" Settling the gap to {rivals[0]} would take about {round(needed, 2 - len(str(needed))):,} items; there are {shared:,}."
+        about = round(needed, 2 - len(str(needed)))
+        detail += f" Settling the gap to {rivals[0]} would take about {about:,} items; there are {shared:,}."
     doubt = f"cannot be told from {_listed(rivals)}" if len(rivals) <= 2 else "not clearly"
     return Finding("Leader", f"{leader} leads, but {doubt}.", detail, _page_of(benchmark))
 

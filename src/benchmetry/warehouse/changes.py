@@ -45,6 +45,8 @@ def causes(old: Release, new: Release) -> pl.DataFrame:
     ]
     if old.fingerprints.code != new.fingerprints.code:
         rows.append(("code", "Benchmetry or a numerical library changed"))
+    if not rows and old.tables.get("track_record") != new.tables.get("track_record"):
+        rows.append(("data", "other versions' estimates were scored in `track_record`"))
     return pl.DataFrame(rows, {"cause": pl.String, "detail": pl.String}, orient="row")
 
 

@@ -40,6 +40,11 @@ class Project:
             # The store's clean-up must never meet someone else's files.
             if any(not path.name.startswith(".") for path in project.store.glob("*")) and not marker.exists():
                 raise BenchmetryError(f"{project.store} is not Benchmetry's. Choose another project folder with -C.")
+            if project.warehouse.exists() and not marker.exists():
+                raise BenchmetryError(
+                    f"{project.warehouse} would be replaced, and there is no `store` folder to rebuild it from. "
+                    "Move it away, or choose another project folder with -C."
+                )
             _Format(format=FORMAT_VERSION).save(marker)
         if (found := _Format.load(marker).format) > FORMAT_VERSION:
             raise BenchmetryError(

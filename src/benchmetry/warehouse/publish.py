@@ -63,7 +63,10 @@ def roll_back(project: Project, version: int) -> None:
     releases = load_releases(project)
     chosen = find_release(releases, version)
     with _built(project, releases, chosen) as built:
-        Rollback(version=version, instead_of=releases[-1].version).save(rollback_path(project))
+        if chosen is releases[-1]:
+            rollback_path(project).unlink(missing_ok=True)
+        else:
+            Rollback(version=version, instead_of=releases[-1].first_version).save(rollback_path(project))
         _swap(project, built, releases, chosen)
 
 

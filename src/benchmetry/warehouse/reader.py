@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Self
 
@@ -22,9 +23,9 @@ class Warehouse:
             raise BenchmetryError(f"{path} does not exist yet. Make it with `benchmetry run` or `benchmetry demo`.")
         try:
             self._connection = connect(path, read_only=True)
+            versions = dict(self._connection.execute("SELECT version, is_current FROM versions").fetchall())
         except duckdb.Error as error:
             raise BenchmetryError(f"{path} cannot be opened ({error}). `benchmetry run` rebuilds it.") from error
-        versions = dict(self._connection.execute("SELECT version, is_current FROM versions").fetchall())
         self.version: int = max(versions, key=versions.__getitem__) if version is None else version
         if self.version not in versions:
             self._connection.close()
@@ -45,6 +46,19 @@ class Warehouse:
     def query(self, sql: str, parameters: Sequence[object] | dict[str, object] | None = None) -> pl.DataFrame:
         return fetch(self._connection, sql, parameters)
 
+    def long_query(self, sql: str) -> pl.DataFrame:
+        """A query that Ctrl-C stops. Python sees no signal on a thread that is fetching from DuckDB."""
+        with ThreadPoolExecutor(1) as pool:
+            rows = pool.submit(self.query, sql)
+            try:
+                while wait([rows], timeout=0.1).not_done:
+                    pass
+            finally:
+                while not rows.done():
+                    self._connection.interrupt()
+                    wait([rows], timeout=0.1)
+            return rows.result()
+
     def table(self, table: Table, **equals: object) -> pl.DataFrame:
         """A table's rows in key order, such as `table(ITEMS, benchmark="mmlu")`."""
         where = " AND ".join(f'"{column}" = ?' for column in equals) or "true"
@@ -61,6 +75,7 @@ def find_name(wanted: str, known: Iterable[str], kind: str) -> str:
     key = "".join(wanted.casefold().split())
     if key in folded:
         return folded[key]
-    near = [name for name in folded if key in name] or difflib.get_close_matches(key, folded, 6) or list(folded)
-    choices = ", ".join(repr(folded[name]) for name in sorted(near, key=len)[:6])
+    containing = sorted((name for name in folded if key in name), key=len)
+    near = containing or difflib.get_close_matches(key, folded, 6) or difflib.get_close_matches(key, folded, 6, 0)
+    choices = ", ".join(repr(folded[name]) for name in near[:6])
     raise BenchmetryError(f"There is no {kind} {wanted!r}." + (f" Nearest: {choices}." if names else ""))

@@ -24,10 +24,23 @@ class Release(Record):
     simulated: bool
     had_failures: bool
     tables: dict[str, Parts]
+    repeats: int | None = None
+    """The first version that had these inputs, if they have not changed since; a source's health may have."""
+
+    @property
+    def first_version(self) -> int:
+        return self.repeats or self.version
+
+    def has_inputs_of(self, other: "Release") -> bool:
+        return self._inputs() == other._inputs()
+
+    def _inputs(self) -> tuple[object, ...]:
+        contents = {source: content for source, content in self.sources.items() if content}
+        return contents, self.files, self.settings, self.fingerprints.code
 
 
 class Rollback(Record):
-    """`version` is current for as long as `instead_of` would otherwise be."""
+    """`version` is current for as long as `instead_of`, or a version that repeats it, would otherwise be."""
 
     version: int
     instead_of: int
@@ -67,7 +80,9 @@ def current_release(project: Project, releases: Sequence[Release]) -> Release:
         raise BenchmetryError("No version has been published yet. `benchmetry run` makes one.")
     latest = max(releases, key=_age)
     rollback = Rollback.load(rollback_path(project)) if rollback_path(project).exists() else None
-    return find_release(releases, rollback.version) if rollback and rollback.instead_of == latest.version else latest
+    if rollback and rollback.instead_of == latest.first_version:
+        return find_release(releases, rollback.version)
+    return latest
 
 
 def unchanged_release(project: Project, as_of: date, releases: Sequence[Release]) -> Release | None:

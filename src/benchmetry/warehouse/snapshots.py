@@ -89,6 +89,11 @@ class Snapshots:
         for folder in self._folders():
             yield from _newest_first(folder, date.max)
 
+    def dates(self) -> list[date]:
+        """Every date on which some source was tried."""
+        paths = (self.project.store / "snapshots").glob("*/????-??-??.json")
+        return sorted({date.fromisoformat(path.stem) for path in paths})
+
     def is_withdrawn(self, source: str) -> bool:
         return (self._folder(source) / "withdrawn").exists()
 
