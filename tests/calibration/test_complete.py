@@ -9,6 +9,7 @@ from scipy.special import expit
 from benchmetry.calibration import complete, estimator, evaluate_curve, latent
 from benchmetry.calibration.baselines import rank2
 from benchmetry.calibration.matrix import ScoreMatrix
+from benchmetry.calibration.similarity import Likeness
 from benchmetry.errors import BenchmetryError
 from support import DATA, needs_data
 from support.score_worlds import KEY, judged, long, world
@@ -210,6 +211,12 @@ def test_any_small_matrix_gives_finite_ordered_intervals(seed):
 def test_bad_scores_are_named(rows, message):
     with pytest.raises(BenchmetryError, match=message):
         complete(pl.DataFrame(rows, ["model", "benchmark", "score", "unit"], orient="row"))
+
+
+def test_numbered_checkpoints_are_not_all_each_others_neighbours():
+    names = pl.DataFrame({"model": [f"checkpoint-{step:04d}" for step in range(1000)]})
+    near = Likeness.of(names, "model", []).neighbours[0]
+    assert np.flatnonzero(near[[500]].toarray()).tolist() == [*range(470, 500), *range(501, 531)]
 
 
 def test_no_promise_reaches_further_than_hidden_scores_can_test():

@@ -13,7 +13,7 @@ from scipy.sparse import block_diag, csr_array
 
 _WORD = re.compile(r"[^\W\d_]+|\d+(?:\.\d+)?")
 _LONGEST_PREFIX = 12
-_NEIGHBOURS, _BLOCK = 30, 2000
+_NEIGHBOURS, _CROWD, _BLOCK = 30, 200, 2000
 
 
 @dataclass(frozen=True)
@@ -83,9 +83,13 @@ class Likeness:
 
 
 def _nearest(kernel: np.ndarray) -> csr_array:
+    """Ties all stay, unless they are a crowd, such as numbered checkpoints: then those near in name order do."""
     kernel = kernel - np.diag(kernel.diagonal())
     place = max(len(kernel) - _NEIGHBOURS, 0)
-    return csr_array(np.where(kernel >= np.partition(kernel, place)[:, [place]], kernel, 0))
+    least = np.partition(kernel, place)[:, [place]]
+    tied, order = kernel == least, np.arange(len(kernel))
+    tied &= (tied.sum(1, keepdims=True) <= _CROWD) | (np.abs(order[:, None] - order) <= _NEIGHBOURS)
+    return csr_array(np.where((kernel > least) | tied, kernel, 0))
 
 
 def _word_vectors(names: list[str]) -> csr_array:
