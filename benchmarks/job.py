@@ -21,6 +21,15 @@ from measure import DATA, measure, print_table
 from scipy.special import expit
 
 from benchmetry import irt
+from benchmetry.assets.build import Build
+from benchmetry.assets.tasks import declared_stages
+from benchmetry.pipelines.fan_out import open_map
+from benchmetry.sources.feeds import run_offers
+from benchmetry.sources.intake import take_in_all
+from benchmetry.warehouse.checks import check_table
+from benchmetry.warehouse.project import Project, today
+from benchmetry.warehouse.retention import disk_bytes
+from benchmetry.warehouse.tables import versioned_tables
 
 PROGRAM = Path(sys.executable).with_name("benchmetry")
 SIMULATED = 'simulated = true\n[feeds.world]\nglob = "data/*"\n'
@@ -71,17 +80,14 @@ def commands(work: Path) -> None:
     )
 
 
+def check_and_publish(build: Build) -> None:
+    for table in versioned_tables():
+        check_table(build.store, table, build.parts(table))
+    build.publish()
+
+
 def profile(root: Path) -> dict[str, tuple[float, float]]:
     """Seconds and peak MB of each step. Memory is the whole process's, sampled every 10 ms."""
-    from benchmetry.assets.build import Build
-    from benchmetry.assets.tasks import declared_stages
-    from benchmetry.pipelines.fan_out import open_map
-    from benchmetry.sources.feeds import run_offers
-    from benchmetry.sources.intake import take_in_all
-    from benchmetry.warehouse.checks import check_table
-    from benchmetry.warehouse.project import Project, today
-    from benchmetry.warehouse.tables import versioned_tables
-
     samples: list[tuple[float, float]] = []
     marks: list[tuple[str, float]] = []
 
@@ -102,9 +108,7 @@ def profile(root: Path) -> dict[str, tuple[float, float]]:
         for stage in stages.values():
             build.work(stage)
         mark("Checks")
-        for table in versioned_tables():
-            check_table(build.store, table, build.parts(table))
-        build.publish()
+        check_and_publish(build)
     mark("")
     return {
         step: (end - start, max((mb for at, mb in samples if start <= at <= end), default=0))
@@ -145,14 +149,6 @@ def cluster(work: Path) -> None:
 
 def disk(work: Path) -> None:
     """A hundred daily versions, each with one more model's scores beside banks that stay as they are."""
-    from benchmetry.assets.build import Build
-    from benchmetry.sources.feeds import run_offers
-    from benchmetry.sources.intake import take_in_all
-    from benchmetry.warehouse.checks import check_table
-    from benchmetry.warehouse.project import Project, today
-    from benchmetry.warehouse.retention import disk_bytes
-    from benchmetry.warehouse.tables import versioned_tables
-
     write_simulated(work / "disk", 1, 1, 4)
     project, rows = Project.open(work / "disk", create=True), []
     scores = simulated_scores(200, 10).with_columns(arrival=pl.col("model").rank("dense"))
@@ -160,12 +156,11 @@ def disk(work: Path) -> None:
         day = date(2026, 1, 1) + timedelta(number)
         scores.filter(pl.col("arrival") <= 30 + number).drop("arrival").write_csv(project.root / "data/scores.csv")
         take_in_all(project, run_offers(project, today()), day, lambda _: None)
-        build = Build(project, day)
-        for table in versioned_tables():
-            check_table(build.store, table, build.parts(table))
-        release = build.publish()
-        if release and number in (1, 2, 10, 50, 100):
-            rows.append({"versions": release.version, "MB": disk_bytes(project) / 1e6})
+        with open_map(None) as map_function:
+            check_and_publish(Build(project, day, map_function))
+        if number in (1, 2, 10, 50, 100):
+            sizes = {"MB": disk_bytes(project) / 1e6, "of it, the warehouse": project.warehouse.stat().st_size / 1e6}
+            rows.append({"versions": number, **sizes})
     print_table([row | {"against full copies": row["MB"] / (row["versions"] * rows[0]["MB"])} for row in rows])
 
 

@@ -11,6 +11,7 @@ from benchmetry.calibration.intervals import TIERS, Estimates
 from benchmetry.calibration.matrix import ScoreMatrix
 from benchmetry.calibration.pairs import Bars
 from benchmetry.text import counted
+from benchmetry.threads import one_thread
 
 
 @dataclass(frozen=True, repr=False)
@@ -61,6 +62,7 @@ class Completion:
         )
 
 
+@one_thread()
 def complete(
     scores: pl.DataFrame,
     *,

@@ -12,6 +12,7 @@ from benchmetry.calibration.latent import Latent
 from benchmetry.calibration.matrix import InvalidScores, ScoreMatrix
 from benchmetry.calibration.pairs import Bars
 from benchmetry.text import counted
+from benchmetry.threads import one_thread
 
 _LEAST_MODELS = 5
 """A benchmark with fewer scores is too little known to recommend."""
@@ -39,6 +40,7 @@ class Prediction:
         )
 
 
+@one_thread()
 def predict(
     scores: pl.DataFrame,
     known: Mapping[str, float],

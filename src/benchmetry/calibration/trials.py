@@ -13,6 +13,7 @@ from benchmetry.calibration.intervals import TIERS
 from benchmetry.calibration.masks import deal_counts, keep_only
 from benchmetry.calibration.matrix import ScoreMatrix
 from benchmetry.calibration.pairs import Bars
+from benchmetry.threads import one_thread
 
 PROTOCOLS = {
     "random": "there are too few scores",
@@ -59,6 +60,7 @@ def draw(matrix: ScoreMatrix, protocol: str, repeat: int) -> tuple[np.ndarray, n
     return keep_only(measured, np.where(newest, _NEWEST_KEEP, counts), random), np.full(len(counts), protocol)
 
 
+@one_thread()
 def run_trial(trial: Trial) -> pl.DataFrame:
     """A row per hidden cell and method, with the error in points, or NULL if the method left a gap."""
     matrix, rest = trial.matrix, trial.matrix.without(trial.hidden)

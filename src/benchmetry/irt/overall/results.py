@@ -12,6 +12,7 @@ from benchmetry.irt.overall.anchor import Anchor, choose_anchor
 from benchmetry.irt.overall.fitting import Fit, Parameters, draw_deviations, fit_completed, fit_measured
 from benchmetry.irt.overall.matrix import Z90, Floats, Indices, ScoreMatrix
 from benchmetry.irt.ranks import ranks_over_draws
+from benchmetry.threads import one_thread
 
 _DRAWS = 1000
 _FRONTIER = 5
@@ -30,6 +31,7 @@ class Overall:
     anchor: Anchor
 
 
+@one_thread()
 def fit_overall(
     scores: pl.DataFrame,
     benchmarks: pl.DataFrame,
