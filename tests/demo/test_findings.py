@@ -2,6 +2,7 @@
 
 import dataclasses
 import shlex
+import subprocess
 
 import polars as pl
 import pytest
@@ -9,7 +10,7 @@ import pytest
 from benchmetry.demo import write_world
 from benchmetry.demo.findings import defects, estimate_errors, rank_correlation, tool_gain
 from benchmetry.warehouse.reader import Warehouse
-from support import benchmetry, query
+from support import query
 
 
 @pytest.fixture(scope="module")
@@ -59,7 +60,7 @@ def test_every_source_is_simulated_and_read_as_written(demo_project):
 
 def test_the_suggested_commands_work(demo_project, demo_output):
     assert "Wrong answer key" in demo_output
-    commands = [shlex.split(line) for line in demo_output.splitlines() if line.startswith("  benchmetry -C ")]
-    outputs = {command[3]: benchmetry(*command[2:]).stdout for command in commands}
+    commands = [shlex.split(line) for line in demo_output.splitlines() if "benchmetry -C " in line]
+    outputs = {command[3]: subprocess.check_output(command, text=True) for command in commands}
     assert "quiz-017" in outputs["audit"]
     assert "sim-olympiad" in outputs["sql"]

@@ -1,11 +1,11 @@
 """`benchmetry demo`."""
 
-import shlex
 from pathlib import Path
 
 import click
 from click.core import ParameterSource
 
+from benchmetry.cli.next_steps import command_line
 from benchmetry.cli.output import say, show
 from benchmetry.cli.report import write_and_point
 
@@ -40,7 +40,7 @@ def command(context: click.Context) -> None:
         say("\nAgainst the simulation's hidden truth:")
         for line in measurements(warehouse, truth):
             say(f"- {line}")
-    program = f"benchmetry -C {shlex.quote(str(project))}"
+    program = command_line(project)
     say(f'\nTry:\n  {program} audit sim-quiz\n  {program} sql "{QUERY}"')
     say()
     write_and_point(project)

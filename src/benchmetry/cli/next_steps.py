@@ -1,6 +1,8 @@
 """After a run, say which per-item results there are and which commands answer questions about them."""
 
 import shlex
+import shutil
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +16,21 @@ _SUBSET_ITEMS = 100
 
 def command_line(project: Path, *arguments: object) -> str:
     """A command that can be pasted into the shell that the user is in."""
-    root, here = project.resolve(), Path.cwd()
-    shown = root.relative_to(here) if root.is_relative_to(here) else root
-    place = [] if root == here else ["-C", str(shown)]
-    return printable(shlex.join(map(str, ["benchmetry", *place, *arguments])))
+    root = project.resolve()
+    place = [] if root == Path.cwd() else ["-C", _from_here(root)]
+    return printable(shlex.join(map(str, [_program(), *place, *arguments])))
+
+
+def _program() -> str:
+    """After `make demo`, the program is not on the PATH."""
+    started = Path(sys.argv[0]).absolute()
+    if started.name != "benchmetry" or shutil.which("benchmetry"):
+        return "benchmetry"
+    return "./benchmetry" if started.parent == Path.cwd() else _from_here(started)
+
+
+def _from_here(path: Path) -> str:
+    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
 
 
 def _some(names: list[str]) -> str:
