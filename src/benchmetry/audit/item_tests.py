@@ -5,6 +5,7 @@ from scipy.special import bdtrc, ndtri, stdtr
 
 from benchmetry.audit.evidence import Array, Evidence, blocks, ratio
 from benchmetry.audit.tails import q_values
+from benchmetry.irt.ranks import normal_scores
 
 _COPY_NOISE = 0.03
 _MIN_COPY_CORRELATION = 0.8
@@ -23,17 +24,14 @@ def reversal(evidence: Evidence) -> tuple[Array, Array]:
     """
     ability, items = evidence.fit
     order = np.sort(ability)
-    mid_ranks = (np.searchsorted(order, order) + np.searchsorted(order, order, side="right") + 1) / 2
-    normal_scores = ndtri((mid_ranks - 0.375) / (len(order) + 0.25))
+    quantiles = normal_scores(order)
     variance = 1 / (1 + evidence.variance @ items.discrimination**2)
     correlation, n = np.zeros(len(items)), evidence.weight @ evidence.seen
     for part in blocks(len(items), len(ability)):
         # One Newton step takes the item's own response out of the ability.
         rest = ability[:, None] - variance[:, None] * items.discrimination[part] * evidence.residual[:, part]
         weight = evidence.weight[:, None] * evidence.seen[:, part]
-        x, y = (
-            _centred(values, weight) for values in (np.interp(rest, order, normal_scores), evidence.credit[:, part])
-        )
+        x, y = (_centred(values, weight) for values in (np.interp(rest, order, quantiles), evidence.credit[:, part]))
         size = (weight * x * x).sum(axis=0) * (weight * y * y).sum(axis=0)
         correlation[part] = ratio((weight * x * y).sum(axis=0), np.sqrt(size) * (size > 1e-12))
     correlation = np.clip(correlation, -1, 1).round(9)

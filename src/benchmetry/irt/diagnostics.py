@@ -2,9 +2,8 @@
 
 import numpy as np
 from scipy.fft import irfft, next_fast_len, rfft
-from scipy.special import ndtri
 
-from benchmetry.irt.ranks import midranks
+from benchmetry.irt.ranks import normal_scores
 from benchmetry.irt.responses import Array
 
 
@@ -38,7 +37,7 @@ def _split(draws: Array) -> Array:
 
 def _normal_scores(draws: Array) -> Array:
     pooled = draws.reshape(-1, draws.shape[2])
-    return ndtri((np.apply_along_axis(midranks, 0, pooled) - 3 / 8) / (len(pooled) + 1 / 4)).reshape(draws.shape)
+    return np.apply_along_axis(normal_scores, 0, pooled).reshape(draws.shape)
 
 
 def _variances(draws: Array) -> tuple[Array, Array]:

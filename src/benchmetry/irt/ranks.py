@@ -1,6 +1,7 @@
-"""Places in a ranking, and how far they could be off."""
+"""Ranks, their correlation, and how far they could be off."""
 
 import numpy as np
+from scipy.special import ndtri
 
 from benchmetry.irt.responses import Array
 
@@ -36,6 +37,11 @@ def midranks(values: Array) -> Array:
     """Ranks from 1, with ties sharing their mean. Importing scipy.stats for this would slow every command."""
     _, group, sizes = np.unique(values, return_inverse=True, return_counts=True)
     return (sizes.cumsum() - (sizes - 1) / 2)[group]
+
+
+def normal_scores(values: Array) -> Array:
+    """The normal quantiles of (rank - 3/8) / (n + 1/4) (Blom, 1958)."""
+    return ndtri((midranks(values) - 3 / 8) / (len(values) + 1 / 4))
 
 
 def spearman(first: Array, second: Array) -> float:

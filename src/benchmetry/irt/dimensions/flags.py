@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 from scipy.special import ndtri
 
 from benchmetry.irt.dimensions.layout import Layout
-from benchmetry.irt.dimensions.parts import Parts, doubled_ranks
+from benchmetry.irt.dimensions.parts import Parts
 from benchmetry.irt.dimensions.search import Rotated
 from benchmetry.irt.overall.matrix import Floats
+from benchmetry.irt.ranks import spearman
 
 _ALPHA, _MIN_MODELS = 0.05, 10
 _MARGIN, _LEAST_BOUND, _LEAST_RELIABILITY = 0.2, 0.4, 0.3
@@ -124,7 +125,7 @@ def _strongest(
     """Of the correlations of at least `tracking` that are clearly strong, the one with the best lower bound."""
     found = []
     for name, values in others.items():
-        (correlation,), count = _spearman(own, values)
+        (correlation,), count = _on_shared_models(own, values)
         if abs(correlation) >= tracking and np.sign(correlation) in signs:
             bound = _fisher(abs(correlation)) + ndtri(_ALPHA / len(others)) / np.sqrt(count - 3)
             if bound > _fisher(min(_LEAST_BOUND, tracking)):
@@ -138,7 +139,7 @@ def _closer_than_peers(
     """The two correlations are tested as if independent, which errs on the side of no flag."""
     found = []
     for name, values in others.items():
-        (correlation, with_peers), count = _spearman(own, values, peers)
+        (correlation, with_peers), count = _on_shared_models(own, values, peers)
         if correlation >= max(tracking, with_peers + _MARGIN):
             lead = (_fisher(correlation) - _fisher(with_peers)) / np.sqrt(2 / (count - 3))
             if lead > -ndtri(_ALPHA / len(others)):
@@ -155,13 +156,11 @@ def _fisher(correlation: float) -> float:
     return float(np.arctanh(np.clip(correlation, -0.999, 0.999)))
 
 
-def _spearman(own: Floats, *others: Floats) -> tuple[list[float], int]:
+def _on_shared_models(own: Floats, *others: Floats) -> tuple[list[float], int]:
     """Rank correlations over the models that have every value, and their number; zeros if they are too few."""
     values = np.array([own, *others])
     values = values[:, ~np.isnan(values).any(axis=0)]
     count = values.shape[1]
     if count < _MIN_MODELS:
         return [0.0] * len(others), count
-    ranks = np.array([doubled_ranks(row) for row in values]) - (count - 1.0)
-    ranks = ranks / np.maximum(np.linalg.norm(ranks, axis=1, keepdims=True), 1)
-    return np.clip(ranks[1:] @ ranks[0], -1, 1).tolist(), count
+    return [spearman(values[0], other) for other in values[1:]], count

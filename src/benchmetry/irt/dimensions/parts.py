@@ -11,6 +11,7 @@ from benchmetry.irt.dimensions.layout import Layout
 from benchmetry.irt.dimensions.likelihoods import Responses
 from benchmetry.irt.dimensions.search import Rotated
 from benchmetry.irt.overall.matrix import Floats, Indices
+from benchmetry.irt.ranks import midranks
 
 
 @dataclass(frozen=True)
@@ -61,14 +62,8 @@ class Parts:
         scores = (membership @ np.nan_to_num(data.values).T - usual) / np.maximum(membership @ data.observed.T, 1)
         for places, score in zip(standing, scores, strict=True):
             known = ~np.isnan(places)
-            places[known] = np.sort(places[known])[doubled_ranks(score[known]) // 2]
+            places[known] = np.sort(places[known])[midranks(score[known]).astype(int) - 1]
         return standing, information / (1 + information)
-
-
-def doubled_ranks(values: Floats) -> Indices:
-    """Twice each value's rank from 0, with ties sharing their mean."""
-    ordered = np.sort(values)
-    return ordered.searchsorted(values) + ordered.searchsorted(values, "right") - 1
 
 
 def _unshrunk(factors: Factors, mean: Floats, covariance: Floats, count: Indices) -> tuple[Floats, Floats]:
