@@ -220,3 +220,27 @@ def test_the_order_of_models_and_items_does_not_matter():
 def test_bad_arguments_are_named(arguments, message):
     with pytest.raises(ValueError, match=message):
         audit.review_items(**{"responses": [[0, 1], [1, 0]], **arguments})
+
+
+def test_lineage_names_its_own_argument():
+    with pytest.raises(ValueError, match="alpha must"):
+        audit.lineage(np.eye(20), alpha=2)
+
+
+def test_a_cell_with_no_trials_is_missing():
+    scores, attempts = irt.simulate(20, 40).responses, np.ones((20, 40))
+    attempts[0] = 0
+    assert audit.review_items(scores, trials=attempts)["n_runs"].to_list() == [19] * 40
+    assert audit.person_fit(scores, trials=attempts)["person_fit"][0] is None
+
+
+def test_runs_of_unknown_models_are_separate_witnesses():
+    scores, members = irt.simulate(30, 40).responses, [True, False] * 15
+    assert audit.group_differences(scores, members, models=[None] * 30).equals(audit.group_differences(scores, members))
+
+
+@pytest.mark.parametrize("clean", [[], [1] * 10])
+def test_a_leak_test_needs_distinct_clean_items(clean):
+    bank = irt.simulate(20, 40)
+    with pytest.raises(TooLittleData, match=f"there are {len(set(clean))}"):
+        audit.leak_test(bank.responses, bank.items, [0], clean)

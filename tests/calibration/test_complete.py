@@ -255,3 +255,10 @@ def test_one_benchpress_fold_beats_the_published_error():
     cells = judged(result.cells, scores.join(fold, on=KEY, how="semi"))
     assert cells["error"].median() < 3.9
     assert 0.86 < cells["held"].mean() < 0.94
+
+
+@pytest.mark.parametrize("min_models", [0, 2])
+def test_two_points_cannot_make_a_curve(min_models):
+    scores = pl.DataFrame({"model": list("aabb"), "benchmark": list("xyxy"), "score": [10, 20, 60, 90]})
+    with pytest.raises(ValueError, match="min_models must be at least 3"):
+        complete(scores, min_models=min_models)

@@ -150,3 +150,20 @@ def test_settings_that_differ_are_named():
 def test_bad_scores_are_refused(a, b):
     with pytest.raises(ValueError, match="score"):
         compare(a, b)
+
+
+@pytest.mark.parametrize("options", [{"correction": "bonferroni"}, {"pairs": [(0, 3)]}, {"pairs": [(0, 1, 2)] * 2}])
+def test_bad_options_are_named(options):
+    with pytest.raises(ValueError, match=f"{next(iter(options))} must"):
+        compare_all(np.eye(3), **options)
+
+
+def test_masked_scores_are_missing():
+    scores = np.ma.masked_array([[1, 1, 0], [0, 1, 1]], [[0, 0, 1], [0, 0, 0]])
+    assert (compare(*scores).n_items, compare(*scores).lost) == (2, ())
+    assert compare_all(scores).select("n_items", "difference").row(0) == (2, 50)
+
+
+@pytest.mark.parametrize("unknown", [None, np.nan])
+def test_items_without_a_cluster_stand_alone(unknown):
+    assert compare(*flips(20, 10, 10), clusters=[*range(10)] * 2 + [unknown] * 20).n_clusters == 30

@@ -156,3 +156,9 @@ def test_bad_arguments_are_refused():
         select(known, 5).predict(known)
     with pytest.raises(TooLittleData, match="4 runs"):
         select(known[:4], 5)
+
+
+def test_masked_answers_are_missing_and_no_runs_give_no_scores():
+    subset = select(world()[0], 3)
+    assert subset.predict(np.ma.masked_array([1, 1, 0], [0, 0, 1])) == subset.predict([1, 1, np.nan])
+    assert subset.predict(np.zeros((0, 3))).shape == (0,)

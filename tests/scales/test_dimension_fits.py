@@ -112,3 +112,9 @@ def test_the_rotation_matches_a_general_optimiser():
 def test_bad_input_is_explained(responses, options, error, message):
     with pytest.raises(error, match=message):
         irt.fit_dimensions(responses, **options)
+
+
+def test_masked_responses_are_missing():
+    masked = np.ma.masked_array(irt.simulate(20, 30).responses, np.eye(20, 30))
+    first, second = (irt.fit_dimensions(y, 1, restarts=0, resamples=0) for y in (masked, masked.filled(np.nan)))
+    assert first.ability == pytest.approx(second.ability)

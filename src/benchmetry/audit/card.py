@@ -6,8 +6,9 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from benchmetry.audit.evidence import Array, Evidence, codes, ratio
+from benchmetry.audit.evidence import Array, Evidence, ratio
 from benchmetry.audit.review import MIN_RUNS
+from benchmetry.comparison.labels import codes
 
 Card = dict[str, Any]
 CEILING, FLOOR = 0.95, 0.05

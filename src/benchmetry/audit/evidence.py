@@ -38,6 +38,8 @@ class Evidence:
         Responses.of(responses, trials)
         scores = numbers(responses, "responses").astype(float)
         counts = None if trials is None else np.nan_to_num(np.broadcast_to(numbers(trials, "trials"), scores.shape))
+        if counts is not None:
+            scores[counts == 0] = np.nan
         try:
             fitted = irt.fit(scores, trials=trials)
         except TooLittleData:
@@ -137,12 +139,3 @@ def one_each(values: ArrayLike, length: int, name: str, kind: str) -> Array:
     if array.shape != (length,):
         raise ValueError(f"{name} must hold one value for each of the {length} {kind}s, not shape {array.shape}")
     return array
-
-
-def codes(labels: Array) -> tuple[list[str], Array]:
-    """The distinct labels in order, and each one's index among them; -1 for None."""
-    known = np.not_equal(labels, NOTHING)
-    names, inverse = np.unique(labels[known].astype(str), return_inverse=True)
-    numbered = np.full(len(labels), -1)
-    numbered[known] = inverse
-    return names.tolist(), numbered

@@ -6,8 +6,9 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.special import ndtr
 
-from benchmetry.audit.evidence import NOTHING, Array, Evidence, blocks, codes, one_each, ratio
+from benchmetry.audit.evidence import NOTHING, Array, Evidence, blocks, one_each, ratio
 from benchmetry.audit.tails import check_rate, q_values, tilt, without
+from benchmetry.comparison.labels import codes
 from benchmetry.errors import TooLittleData
 
 MIN_GROUP = 5
@@ -62,11 +63,11 @@ def _witnesses(evidence: Evidence, side: Array, models: Array | None) -> tuple[s
     """A matrix that sums each witness's runs, and whether each witness is in the group."""
     rows = np.flatnonzero(np.not_equal(side, NOTHING) & evidence.seen.any(axis=1))
     inside, family = side[rows].astype(bool), evidence.families[rows]
-    if models is not None and len(rows):
-        model = codes(models[rows].astype(str))[1]
-        lowest = np.full(model.max() + 1, len(side))
-        np.minimum.at(lowest, model, family)
-        family = lowest[model]
+    if models is not None:
+        names, model = codes(models[rows])
+        named, lowest = model >= 0, np.full(len(names), len(side))
+        np.minimum.at(lowest, model[named], family[named])
+        family[named] = lowest[model[named]]
     labels, witness = np.unique(2 * family + inside, return_inverse=True)
     return sparse.csr_array((np.ones(len(rows)), (witness, rows)), (len(labels), len(side))), labels % 2 == 1
 

@@ -8,8 +8,9 @@ from numpy.typing import ArrayLike
 from scipy.sparse.linalg import svds
 from scipy.special import ndtri
 
-from benchmetry.audit.evidence import Array, Evidence, blocks, codes, one_each, ratio
+from benchmetry.audit.evidence import Array, Evidence, blocks, one_each, ratio
 from benchmetry.audit.tails import check_rate, robust_spread
+from benchmetry.comparison.labels import codes
 from benchmetry.errors import TooLittleData
 from benchmetry.text import counted
 
@@ -47,7 +48,7 @@ def lineage(
     two principal coordinates of the residuals, each row scaled to length 1, so that distance^2 = 2 (1 - correlation).
     With a label in `subsets` for each item, a model's knack for a whole subset is taken out first.
     """
-    check_rate(alpha)
+    check_rate(alpha, "alpha")
     if neighbours < 1:
         raise ValueError(f"neighbours must be at least 1, not {neighbours}")
     evidence = Evidence.of(responses)

@@ -9,8 +9,9 @@ from numpy.typing import ArrayLike
 from scipy.optimize import brentq
 from scipy.special import expit, logit, ndtr
 
-from benchmetry.audit.evidence import SURE, Array, Evidence, blocks, codes, logit_slope, one_each, ratio
+from benchmetry.audit.evidence import SURE, Array, Evidence, blocks, logit_slope, one_each, ratio
 from benchmetry.audit.tails import MIN_PEERS, among_peers, check_rate, q_values, tilt, without
+from benchmetry.comparison.labels import codes
 from benchmetry.errors import TooLittleData
 from benchmetry.irt import Items
 from benchmetry.irt.responses import Responses, numbers
@@ -93,8 +94,8 @@ def leak_test(
     """
     check_rate(fdr)
     scores = _checked(responses, items, "responses")
-    own = np.unique(np.arange(len(items))[np.asarray(suspect)]) if np.size(suspect) else np.zeros(0, int)
-    rest = np.setdiff1d(np.arange(len(items)), own) if clean is None else np.arange(len(items))[np.asarray(clean)]
+    own = _positions(suspect, items)
+    rest = np.setdiff1d(np.arange(len(items)), own) if clean is None else _positions(clean, items)
     if not len(own) or np.isin(own, rest).any():
         raise ValueError("suspect must name at least one item, and none of the clean ones")
     if len(rest) < MIN_CLEAN_ITEMS:
@@ -131,6 +132,11 @@ def fingerprint_test(sets: pl.DataFrame, recipient: str, ids: pl.Series, scores:
         raise TooLittleData("There is no response on its items.")
     tested = scores[:, columns]
     return leak_test(tested, Items.from_frame(used), own, peers=tested if peers is scores else peers[:, columns])
+
+
+def _positions(chosen: ArrayLike, items: Items) -> Array:
+    """From indices or a mask. An item that is listed twice is no more evidence, so it counts once."""
+    return np.unique(np.arange(len(items))[np.asarray(chosen)]) if np.size(chosen) else np.zeros(0, int)
 
 
 def _checked(responses: ArrayLike, items: Items, name: str) -> Array:

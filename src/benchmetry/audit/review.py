@@ -7,9 +7,10 @@ import polars as pl
 from numpy.typing import ArrayLike
 
 from benchmetry.audit import item_tests
-from benchmetry.audit.evidence import NOTHING, Array, Evidence, codes, one_each, ratio
+from benchmetry.audit.evidence import NOTHING, Array, Evidence, one_each, ratio
 from benchmetry.audit.keys import PRIOR, KeyDoubts, doubt_keys
 from benchmetry.audit.tails import check_rate
+from benchmetry.comparison.labels import codes
 from benchmetry.irt.responses import numbers
 
 MIN_RUNS = 5

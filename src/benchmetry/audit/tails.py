@@ -18,9 +18,9 @@ def q_values(p: Array) -> Array:
     return q
 
 
-def check_rate(fdr: float) -> None:
-    if not 0 < fdr < 1:
-        raise ValueError(f"fdr must lie between 0 and 1, not {fdr}")
+def check_rate(rate: float, name: str = "fdr") -> None:
+    if not 0 < rate < 1:
+        raise ValueError(f"{name} must lie between 0 and 1, not {rate}")
 
 
 def tilt(contrast: Array, chance: Array, residual: Array) -> tuple[Array, Array]:

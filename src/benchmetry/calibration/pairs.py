@@ -30,6 +30,11 @@ class Bars:
     min_r2: float = 0.3
     max_loo_rmse: float = 15.0
 
+    def __post_init__(self) -> None:
+        # A line passes through any two points, and would claim to have no error.
+        if self.min_models < 3:
+            raise ValueError(f"min_models must be at least 3, not {self.min_models}")
+
 
 def shared_models(measured: np.ndarray, first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Every pair's shared models, in pair order."""

@@ -8,6 +8,7 @@ import polars as pl
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import ndtri, stdtr, stdtrit
 
+from benchmetry.comparison.labels import codes
 from benchmetry.comparison.significance import Correction, adjust, sign_test
 from benchmetry.errors import TooLittleData
 from benchmetry.text import counted
@@ -55,7 +56,7 @@ class Comparison:
 
 def compare(a: ArrayLike, b: ArrayLike, *, clusters: ArrayLike | None = None, alpha: float = 0.05) -> Comparison:
     """Compare two runs' scores (0 to 1, NaN for missing) on the items that both have. See `compare_all`."""
-    first, second = np.asarray(a, float), np.asarray(b, float)
+    first, second = _floats(a), _floats(b)
     if first.ndim != 1 or first.shape != second.shape:
         raise ValueError(f"a and b must each hold one score per item, not shapes {first.shape} and {second.shape}")
     found = compare_all([first, second], pairs=[(0, 1)], clusters=clusters, alpha=alpha)
@@ -88,12 +89,12 @@ def compare_all(
 
     If `pairs` were picked after seeing the scores, `n_tests` must be the number that they were picked from.
     """
-    scores = np.asarray(responses, float)
+    scores = _floats(responses)
     if scores.ndim != 2 or (scores < 0).any() or (scores > 1).any():
         raise ValueError("responses must be a runs x items array of scores from 0 to 1, with NaN for missing")
     if not 0 < alpha < 1:
         raise ValueError(f"alpha must lie between 0 and 1, not {alpha}")
-    rows = np.column_stack(np.triu_indices(len(scores), 1)) if pairs is None else np.reshape(pairs, (-1, 2)).astype(int)
+    rows = np.column_stack(np.triu_indices(len(scores), 1)) if pairs is None else _checked_pairs(pairs, len(scores))
     order, starts = _group_items(clusters, scores.shape[1], min_clusters)
     scores = np.ascontiguousarray(scores[:, order])
     parts = np.array_split(rows, 1 + len(rows) * scores.shape[1] // _CELLS_AT_ONCE)
@@ -128,6 +129,18 @@ def leader_first(found: pl.DataFrame) -> pl.DataFrame:
     return found.with_columns(pl.when(behind).then(new).otherwise(name).alias(name) for name, new in turned.items())
 
 
+def _floats(scores: ArrayLike) -> Floats:
+    """None and masked cells are NaN."""
+    return np.ma.filled(np.ma.asarray(scores, float), np.nan)
+
+
+def _checked_pairs(pairs: ArrayLike, n_runs: int) -> NDArray[np.intp]:
+    rows = np.asarray(pairs, np.intp)
+    if (rows.ndim > 1 and rows.shape[-1] != 2) or rows.size % 2 or ((rows < -n_runs) | (rows >= n_runs)).any():
+        raise ValueError(f"pairs must each hold two row numbers of the {counted(n_runs, 'run')}")
+    return rows.reshape(-1, 2)
+
+
 def _group_items(clusters: ArrayLike | None, n: int, least: int) -> tuple[NDArray[np.intp], NDArray[np.intp] | None]:
     """An order that puts each group's items together, and where each starts. An unlabelled item stands alone."""
     if clusters is None:
@@ -135,14 +148,12 @@ def _group_items(clusters: ArrayLike | None, n: int, least: int) -> tuple[NDArra
     labels = np.asarray(clusters, object)
     if labels.shape != (n,):
         raise ValueError(f"clusters must hold one label for each of the {n} items")
-    labelled = np.not_equal(labels, np.array(None))
-    names, inverse = np.unique(labels[labelled].astype(str), return_inverse=True)
+    names, group = codes(labels)
     if len(names) < least:
         return np.arange(n), None
-    codes = len(names) + np.arange(n)
-    codes[labelled] = inverse
-    order = np.argsort(codes, kind="stable")
-    return order, np.unique(codes[order], return_index=True)[1]
+    group = np.where(group < 0, len(names) + np.arange(n), group)
+    order = np.argsort(group, kind="stable")
+    return order, np.unique(group[order], return_index=True)[1]
 
 
 def _sums(scores: Floats, pairs: NDArray[np.intp], starts: NDArray[np.intp] | None) -> pl.DataFrame:

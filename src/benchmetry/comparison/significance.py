@@ -1,6 +1,6 @@
 """The exact sign test, and corrections for many tests."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -22,6 +22,8 @@ def adjust(p: NDArray[np.float64], correction: Correction, n_tests: int = 0) -> 
     """Adjusted p-values: Holm (1979) bounds the chance of any false finding, and `fdr` their expected share
     (Benjamini and Hochberg, 1995). Tests of the `n_tests` that are not in `p` count as p = 1.
     """
+    if correction not in get_args(Correction):
+        raise ValueError(f"correction must be 'holm', 'fdr' or 'none', not {correction!r}")
     if correction == "none":
         return p
     order, earlier = np.argsort(p), np.arange(len(p))

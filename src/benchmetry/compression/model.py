@@ -10,6 +10,7 @@ from scipy.special import expit
 
 from benchmetry import irt
 from benchmetry.errors import TooLittleData
+from benchmetry.irt.responses import numbers
 from benchmetry.text import counted
 
 Floats = NDArray[np.float64]
@@ -160,7 +161,7 @@ def principal_factors(rows: Floats, most: int) -> Floats:
 
 
 def checked_scores(responses: ArrayLike, n_items: int | None = None) -> Floats:
-    scores = np.asarray(responses, float)
+    scores = np.asarray(numbers(responses, "responses"), float)
     if scores.ndim != 2 or n_items not in (None, scores.shape[1]):
         wanted = "items" if n_items is None else counted(n_items, "item")
         raise ValueError(f"responses must be an array of runs x {wanted}, not of shape {scores.shape}")

@@ -16,6 +16,7 @@ from benchmetry.compression.model import (
 )
 from benchmetry.compression.prediction import Linearised, Prediction, linearise, predict
 from benchmetry.compression.uncertainty import Uncertainty
+from benchmetry.irt.responses import numbers
 from benchmetry.text import counted
 
 MOST_CANDIDATES = 3000
@@ -38,7 +39,9 @@ class Subset:
 
     def estimate(self, responses: ArrayLike) -> Prediction:
         """The same with 90% intervals. A run with no answers gets NaN."""
-        scores = checked_scores(np.atleast_2d(np.asarray(responses, float)), len(self.items))
+        scores = checked_scores(np.atleast_2d(numbers(responses, "responses")), len(self.items))
+        if not len(scores):
+            return Prediction(*np.zeros((5, 0)))
         panel = self._model.panel(self.items)
         parts = [predict(self._model, panel, rows) for rows in np.array_split(scores, 1 + len(scores) // 500)]
         return Prediction(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))

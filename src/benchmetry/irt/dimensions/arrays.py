@@ -12,6 +12,7 @@ from benchmetry.irt.dimensions.layout import MIN_COLUMNS
 from benchmetry.irt.dimensions.likelihoods import Responses
 from benchmetry.irt.dimensions.search import Plan, solve
 from benchmetry.irt.overall.matrix import Floats
+from benchmetry.irt.responses import Responses as CheckedResponses
 from benchmetry.text import counted
 
 
@@ -66,13 +67,7 @@ def fit_dimensions(
     abilities. Without `n_dimensions`, their number is chosen on held-out responses. The axes are rotated to simple
     structure, and checked over `restarts` random starts and `resamples` random halves of the models.
     """
-    values = np.array(responses, np.float32, order="C")
-    if values.ndim != 2:
-        raise ValueError(f"responses must be models x items, but its shape is {values.shape}")
-    if (outside := np.argwhere((values < 0) | (values > 1))).size:
-        row, column = outside[0]
-        raise ValueError(f"responses must be from 0 to 1 or NaN, but [{row}, {column}] is {values[row, column]:g}")
-    data = Responses(values)
+    data = Responses(CheckedResponses.of(responses).scores().astype(np.float32))
     smaller = min(data.observed.any(axis=0).sum(), data.observed.any(axis=1).sum())
     if smaller < MIN_COLUMNS:
         raise TooLittleData(f"Dimensions need responses of {MIN_COLUMNS} models on {MIN_COLUMNS} items.")
