@@ -8,8 +8,9 @@ from benchmetry.assets.stage import BANK_TABLES, Inputs, Outputs, stage
 from benchmetry.errors import TooLittleData
 from benchmetry.irt.dimensions.flags import Thresholds
 from benchmetry.irt.dimensions.layout import Layout, join_runs, linked_benchmarks, response_layout, score_layout
-from benchmetry.irt.dimensions.results import analyse, subset_scores
+from benchmetry.irt.dimensions.results import analyse
 from benchmetry.irt.dimensions.search import Plan
+from benchmetry.irt.dimensions.subset_scores import subset_scores
 from benchmetry.settings.dimensions import DimensionsSettings
 from benchmetry.warehouse.tables.catalog import BENCHMARKS, ITEMS, RESPONSES, RUNS, SCORES
 from benchmetry.warehouse.tables.dimensions import (
