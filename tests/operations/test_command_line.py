@@ -88,6 +88,11 @@ def test_a_folder_of_a_later_format_is_refused_and_a_foreign_store_is_left_alone
         invoke(tmp_path / "shop", "run", write(tmp_path / "shop/store/raw/stock.csv", scores_csv()))
 
 
+def test_a_name_that_the_terminal_cannot_show_is_spelt_out(project, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "latin-1")
+    assert "\\u8857" in benchmetry(project, "sql", "SELECT '街' AS name").stdout
+
+
 def test_ctrl_c_stops_a_long_query(project):
     script = """import os, signal, sys, threading
 from pathlib import Path

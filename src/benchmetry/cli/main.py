@@ -2,6 +2,7 @@
 
 import gc
 import importlib
+import io
 import os
 import sys
 from pathlib import Path
@@ -81,6 +82,9 @@ def cli(context: click.Context, project: Path) -> None:
 def main() -> None:
     # Importing Dagster and SciPy makes objects that live on; frequent collections among them only cost time.
     gc.set_threshold(50_000)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A name that the terminal's encoding lacks is spelt out.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         cli(prog_name="benchmetry")
     except (BenchmetryError, TooLittleData, OSError) as error:
