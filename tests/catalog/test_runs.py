@@ -67,6 +67,27 @@ def test_a_headline_is_recomputed(results, headline, planned, verdict):
     assert tables["responses"].height == len(results)
 
 
+@pytest.mark.parametrize("normalised_sources", [[], ["b"]])
+def test_a_normalised_headline_and_its_error_are_put_on_the_raw_scale_once(normalised_sources):
+    tables = catalogue(
+        settings={"chance_normalised": normalised_sources},
+        read_responses=responses("m", SIXTY),
+        read_scores=[score("m", 46.67, source="b", stderr=4.0)],
+        read_benchmarks=[{"benchmark": "x", "chance": 25.0}],
+    )
+    assert tables["observations"].select("score", "stderr").rows() == [(60, 3)]
+
+
+def test_a_mean_of_responses_is_raw_even_in_a_normalised_source():
+    tables = catalogue(
+        settings={"chance_normalised": ["a"]},
+        read_responses=responses("m", SIXTY),
+        read_scores=[score("other", 20)],
+        read_benchmarks=[{"benchmark": "x", "chance": 25.0}],
+    )
+    assert tables["scores"].select("model", "score").rows() == [("m", 60), ("other", 40)]
+
+
 def test_a_mean_over_subsets_is_only_noted():
     items = [{"benchmark": "x", "item": f"q{at:03}", "subset": "a" if at < 2 else "b"} for at in range(10)]
     tables = catalogue(read_responses=responses("m", [1] * 4 + [0] * 6), read_runs=declared(62.5), read_items=items)

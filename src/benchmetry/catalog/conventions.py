@@ -15,6 +15,10 @@ HELD_OUT = "held_out"
 ITEM_SCORES, MAJORITY = "item_scores", "majority of trials"
 """The run setting that says that each response is a vote over trials, while the headline is their mean."""
 
+SUBJECT = ("benchmark", "model", "harness")
+"""The columns that say what a run or a score measures."""
+USAGE = ("cost", "tokens", "seconds")
+
 PUBLIC = ("epoch", "benchpress", "bfcl", "aider", "terminal-bench-items", "swebench", "swebench-verified-items")
 """The built-in sources. Where they disagree on a spelling or a model's metadata, the earlier one wins."""
 

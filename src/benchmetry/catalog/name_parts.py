@@ -30,7 +30,7 @@ _QUANTISATION = _pattern(
 )
 _SNAPSHOT = _pattern(
     rf"[-_ @(]+(20\d\d-?{_MONTH}-?{_DAY}|{_MONTH}-{_DAY}-20\d\d|{_MONTH}-20\d\d|{_MONTH}-{_DAY}"
-    rf"|{_MONTH}{_DAY}|2[3-9]{_MONTH}{_DAY}?|00\d)\)?(?=$|[-_ ])".replace(f"{_DAY}?", f"(?:{_DAY})?")
+    rf"|{_MONTH}{_DAY}|2[3-9]{_MONTH}{_DAY}?|00\d)\)?(?=$|[-_ ])"
 )
 _TUNING = _pattern(r"[-_ ](instruct|chat|it|base|sft|dpo)(?=$|[-_ ])")
 

@@ -2,14 +2,13 @@
 
 import polars as pl
 
-from benchmetry.catalog.conventions import COUNTED, HELD_OUT, VAGUE_HARNESSES
+from benchmetry.catalog.conventions import COUNTED, HELD_OUT, SUBJECT, USAGE, VAGUE_HARNESSES
 from benchmetry.catalog.copies import mark_copied_columns, mark_republished
 from benchmetry.catalog.units import hold_out, mark_mixed_units, undo_normalisation
 from benchmetry.settings.catalog import CatalogSettings
 from benchmetry.text import counted
 from benchmetry.warehouse.tables.catalog import OBSERVATIONS
 
-_SUBJECT = ("benchmark", "model", "harness")
 _SAME_MEASUREMENT = ("matches", "rounding", "denominator", "averaging", "chance-normalised")
 
 
@@ -19,7 +18,7 @@ def _reported(scores: pl.DataFrame, runs: pl.DataFrame) -> pl.DataFrame:
         runs.filter(pl.col("headline_check").is_in(_SAME_MEASUREMENT))
         .sort("run")
         .select(
-            *_SUBJECT,
+            *SUBJECT,
             "run",
             "n_scored",
             held_by="source",
@@ -32,17 +31,17 @@ def _reported(scores: pl.DataFrame, runs: pl.DataFrame) -> pl.DataFrame:
     )
     rows = (
         scores.with_row_index("id")
-        .join(backing, on=[*_SUBJECT, "score"], how="left")
+        .join(backing, on=[*SUBJECT, "score"], how="left")
         .sort("id", pl.col("held_by") != pl.col("source"), "run")
         .unique("id", keep="first")
         .drop("id", "held_by")
     )
     shards = runs.filter(pl.col("joined_sources").is_not_null()).select(
-        *_SUBJECT, source=pl.col("joined_sources").str.json_decode(pl.List(pl.String)), whole="score"
+        *SUBJECT, source=pl.col("joined_sources").str.json_decode(pl.List(pl.String)), whole="score"
     )
     rows = rows.join(
-        shards.explode("source").sort("whole").unique([*_SUBJECT, "source"], keep="first"),
-        on=[*_SUBJECT, "source"],
+        shards.explode("source").sort("whole").unique([*SUBJECT, "source"], keep="first"),
+        on=[*SUBJECT, "source"],
         how="left",
     )
     # A file's own score is partial once its responses have joined a larger run.
@@ -53,24 +52,26 @@ def _reported(scores: pl.DataFrame, runs: pl.DataFrame) -> pl.DataFrame:
         partial=pl.any_horizontal(is_shard, "partial", "short"),
         score=pl.when(was_normalised).then("raw").otherwise("score"),
         note=pl.when(was_normalised).then(pl.format("Reported as {}, normalised for chance.", "score")),
+        converted=was_normalised.fill_null(False),
         recomputed=False,
     ).drop("n_scored", "short", "raw", "check", "whole")
 
 
 def _recomputed(runs: pl.DataFrame, reported: pl.DataFrame) -> pl.DataFrame:
     """A score for each run in the fits that no reported score stands for."""
-    by_own_source = runs.filter(pl.col("headline").is_not_null()).join(reported, on=[*_SUBJECT, "source"], how="semi")
+    by_own_source = runs.filter(pl.col("headline").is_not_null()).join(reported, on=[*SUBJECT, "source"], how="semi")
     return (
         runs.filter("in_fit")
         .join(reported, on=["benchmark", "run"], how="anti")
         .join(by_own_source, on=["benchmark", "run"], how="anti")
         .select(
-            *_SUBJECT,
+            *SUBJECT,
             *("run", "score", "stderr", "partial", "measured_on", "settings", "source", "file", "row"),
-            *("cost", "tokens", "seconds"),
+            *USAGE,
             n_items="n_scored",
             items="item_set",
             unit=pl.lit("percent"),
+            converted=False,
             recomputed=True,
         )
     )
@@ -105,7 +106,7 @@ def observation_table(
         pl.col("harness").is_in(VAGUE_HARNESSES),
         "recomputed",
         "measured_on",
-        *("source", "file", "row", *_SUBJECT, "score", "stderr", "n_items", "settings", "origin", "cost"),
+        *("source", "file", "row", *SUBJECT, "score", "stderr", "n_items", "settings", "origin", "cost"),
         nulls_last=True,
     ).with_row_index("id")
     rows = undo_normalisation(rows, settings.chance_normalised)

@@ -8,10 +8,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from benchmetry.catalog.conventions import USAGE
 from benchmetry.catalog.naming import renamed, with_harness
 
 PART_KEY = ("benchmark", "model", "harness", "source")
-_USAGE = ("cost", "tokens", "seconds")
 _STATUS = pl.Enum(["errored", "scored", "unscored"])
 
 
@@ -89,7 +89,7 @@ class CodedResponses:
 
 def code_responses(read: pl.LazyFrame, names: pl.DataFrame) -> CodedResponses:
     """Stream `read_responses` into codes, and combine the repeats of an item."""
-    optional = ("answer", *_USAGE)
+    optional = ("answer", *USAGE)
     spelt, distinct_items = pl.collect_all(
         [read.group_by(PART_KEY).agg(pl.col(*optional).count()), read.select(pl.col("item").unique())],
         engine="streaming",
@@ -150,7 +150,7 @@ def _combine_repeats(rows: pl.DataFrame) -> pl.DataFrame:
         trials=pl.Series(trials.clip(max=2**31)).cast(pl.UInt32),
         errors=pl.Series(total(rows["errors"]).clip(max=2**31)).cast(pl.UInt32),
     )
-    for name in (name for name in _USAGE if name in rows.columns):
+    for name in (name for name in USAGE if name in rows.columns):
         known = total(rows[name].is_not_null()) > 0
         combined = combined.with_columns(pl.when(pl.Series(known)).then(pl.Series(total(rows[name]))).alias(name))
     if "answer" not in rows.columns:

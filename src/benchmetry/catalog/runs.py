@@ -9,15 +9,13 @@ from typing import Any
 
 import polars as pl
 
-from benchmetry.catalog.conventions import ITEM_SCORES, MAJORITY, PUBLIC, UNSPECIFIED, VAGUE_HARNESSES
+from benchmetry.catalog.conventions import ITEM_SCORES, MAJORITY, PUBLIC, SUBJECT, UNSPECIFIED, USAGE, VAGUE_HARNESSES
 from benchmetry.catalog.headlines import CONTRADICTED, VERDICTS, Check, Claim, check_headline
 from benchmetry.catalog.responses import CodedResponses, Tally
 from benchmetry.warehouse.tables.catalog import RUNS
 
 Record = Mapping[str, Any]
 Subject = tuple[str, str, str]
-_SUBJECT = ("benchmark", "model", "harness")
-_USAGE = ("cost", "tokens", "seconds")
 # With fewer items in the minority outcome, two different runs could agree throughout by luck.
 _TELLING_ITEMS = 10
 
@@ -44,7 +42,7 @@ class _Run:
 
 def _by_subject(rows: pl.DataFrame, parts: pl.DataFrame) -> dict[Subject, list[Record]]:
     found: dict[Subject, list[Record]] = defaultdict(list)
-    for row in rows.join(parts, on=_SUBJECT, how="semi").sort(rows.columns).iter_rows(named=True):
+    for row in rows.join(parts, on=SUBJECT, how="semi").sort(rows.columns).iter_rows(named=True):
         found[row["benchmark"], row["model"], row["harness"]].append(row)
     return found
 
@@ -72,9 +70,7 @@ class RunBuilder:
     def build(self, min_coverage: float) -> tuple[pl.DataFrame, list[int | None]]:
         """The `runs` table in key order, and each part's row in it."""
         runs = []
-        for subject, parts in groupby(
-            self._coded.parts.select(*_SUBJECT, "source", "part").rows(), lambda row: row[:3]
-        ):
+        for subject, parts in groupby(self._coded.parts.select(*SUBJECT, "source", "part").rows(), lambda row: row[:3]):
             runs += self._runs_of(subject, {source: part for *_, source, part in parts})
         names = _run_names(runs)
         _mark_copies(runs, names)
@@ -174,14 +170,14 @@ class RunBuilder:
         notes = [run.copy_of, check.reason if check else None, unscored, *run.notes]
         flags = [row["partial"] for row in self._reported[run.subject] if [row["source"]] == run.sources]
         usage = {}
-        for column in _USAGE:
+        for column in USAGE:
             stated = [row[column] for row in run.declared if row[column] is not None]
             itemised = column in run.rows.columns and run.rows[column].count()
             usage[column] = (
                 round(sum(stated), 10) if stated else round(run.rows[column].sum(), 10) if itemised else None
             )
         return {
-            **dict(zip(_SUBJECT, run.subject, strict=True)),
+            **dict(zip(SUBJECT, run.subject, strict=True)),
             **{column: run.stated(column) for column in ("label", "measured_on", "settings")},
             **{column: next((row[column] for row in run.declared[:1]), None) for column in ("file", "row")},
             **usage,

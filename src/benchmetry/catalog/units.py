@@ -46,6 +46,7 @@ def undo_normalisation(rows: pl.DataFrame, declared: Sequence[str]) -> pl.DataFr
     A source's column is normalised when the source is `declared` so, or when at least three of its models, and four
     in five of those that another column has too, have exactly the normalised value of that column's score. One
     score is normalised when it is such a value to two decimals. `rows` has `id`, and the benchmark's `chance`.
+    A `recomputed` score is raw already. So is one that its responses have `converted`, but its error is not.
     """
     span = 1 - pl.col("chance") / 100
     raw = pl.col("chance") + pl.col("score") * span
@@ -70,11 +71,12 @@ def undo_normalisation(rows: pl.DataFrame, declared: Sequence[str]) -> pl.DataFr
     # Among many pairs one fits by luck, so a single score is judged only where it is all that two columns share.
     alone = pl.col("fits").all().over(*_COLUMN, "other_source", "other_harness")
     found = pl.concat([candidates.join(columns, on=_COLUMN, how="semi")["id"], pairs.filter(alone, "precise")["id"]])
-    convert = eligible & (pl.col("id").is_in(found.implode()) | pl.col("source").is_in(list(declared)))
+    chosen = pl.col("id").is_in(found.implode()) | pl.col("source").is_in(list(declared))
+    convert = eligible & chosen & ~pl.col("recomputed") & ~pl.col("converted")
     note = pl.format("Reported as {}, normalised for a chance score of {}.", "score", "chance")
     return rows.with_columns(
         score=pl.when(convert).then(raw.round(4)).otherwise("score"),
-        stderr=pl.when(convert).then(pl.col("stderr") * span).otherwise("stderr"),
+        stderr=pl.when(convert | pl.col("converted")).then(pl.col("stderr") * span).otherwise("stderr"),
         note=pl.when(convert).then(note).otherwise("note"),
     )
 
