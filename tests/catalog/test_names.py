@@ -5,8 +5,9 @@ from benchmetry.catalog.conventions import PUBLIC
 from benchmetry.catalog.name_parts import NameParts, parse_name
 from benchmetry.catalog.project_files import KINDS, shipped
 from benchmetry.catalog.suggestions import suggest
-from benchmetry.errors import InputError
+from benchmetry.errors import BenchmetryError, InputError
 from benchmetry.sources.public import PUBLIC_SOURCES
+from benchmetry.warehouse.reader import find_name
 from support.catalogue import catalogue, project_files, score
 
 
@@ -145,3 +146,10 @@ def test_shipped_aliases_are_well_formed():
     for row in rows:
         assert row["kind"] in KINDS and row["source"] in ("", *PUBLIC)
         assert fold(aliases.chain(row["kind"], row["source"], row["alias"])[-1].name) == fold(row["name"])
+
+
+def test_a_name_on_the_command_line_matches_as_names_merge():
+    known = ["Gemma 2 2B", "Gemma 22B", "Élan"]
+    assert [find_name(name, known, "model") for name in ("gemma 2 2b", "gemma22b", "e\u0301lan")] == known
+    with pytest.raises(BenchmetryError, match="Nearest: 'Gemma 22B'"):
+        find_name("Gemma 2 2B", known[1:], "model")

@@ -71,8 +71,10 @@ def find_name(wanted: str, known: Iterable[str], kind: str) -> str:
     names = sorted(set(known))
     if wanted in names:
         return wanted
-    folded = {"".join(name.casefold().split()): name for name in names}
-    key = "".join(wanted.casefold().split())
+    # The catalogue loads the readers, which an exact name can do without.
+    from benchmetry.catalog.aliases import fold
+
+    folded, key = {fold(name): name for name in names}, fold(wanted)
     if key in folded:
         return folded[key]
     containing = sorted((name for name in folded if key in name), key=len)
