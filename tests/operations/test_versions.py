@@ -6,10 +6,14 @@ import polars as pl
 import pytest
 
 from benchmetry.assets.build import Build
+from benchmetry.catalog.project_files import PROJECT_FILES
 from benchmetry.errors import BenchmetryError
+from benchmetry.settings.operations import RetentionSettings
 from benchmetry.sources.feeds import file_offers, run_offers
 from benchmetry.sources.intake import take_in, take_in_all
+from benchmetry.warehouse.fingerprints import NAME_FILES
 from benchmetry.warehouse.project import Project, today
+from benchmetry.warehouse.retention import expired
 from benchmetry.warehouse.tables.release import NOTICES
 from support import query
 from support.projects import APRIL, MARCH, MAY, checked_build, invoke, responses_csv, scores_csv, write
@@ -40,6 +44,10 @@ def test_diff_tells_data_names_and_settings_apart(project):
     ]
     listed = json.loads(invoke(project, "versions", "--format", "json"))
     assert [row["changed"] for row in listed] == ["", "data", "names, settings"]
+
+
+def test_every_file_of_the_catalogue_counts_as_names():
+    assert set(NAME_FILES) == set(PROJECT_FILES)
 
 
 def test_a_rollback_holds_until_something_changes_and_a_withdrawn_source_stays_out(project):
@@ -104,6 +112,10 @@ def test_prune_follows_its_rule_and_a_pruned_date_can_be_rebuilt(project):
         (4, 6),
     ]
     assert query(project, CURRENT) == [(3, 10)]
+
+
+def test_prune_can_keep_more_days_than_the_calendar_has(project):
+    assert expired(Project.open(project), RetentionSettings(keep_days=999_999)) == []
 
 
 def test_the_track_record_scores_the_last_estimate_and_outlives_it(project):

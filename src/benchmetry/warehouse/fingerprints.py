@@ -11,7 +11,7 @@ from benchmetry.warehouse.files import Record, digest, file_digest
 from benchmetry.warehouse.project import Project
 from benchmetry.warehouse.snapshots import SourceState
 
-NAME_FILES = ("aliases.csv", "benchmarks.csv", "models.csv")
+NAME_FILES = ("aliases.csv", "benchmarks.csv", "harnesses.csv", "models.csv")
 _PACKAGES = ("benchmetry", "benchmetry.assets", "benchmetry.sql")
 _NOT_COMPUTING = {"assets", "sql", "pipelines", "cli", "report", "demo"}
 _LIBRARIES = ("duckdb", "numpy", "polars", "scipy")

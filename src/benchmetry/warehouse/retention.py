@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Sequence
-from datetime import timedelta
 
 from benchmetry.settings.operations import RetentionSettings
 from benchmetry.warehouse.parts import Work
@@ -22,7 +21,7 @@ def expired(project: Project, rule: RetentionSettings) -> list[Release]:
     # The highest number stays, so that no number is ever used twice.
     kept = {current_release(project, releases).version, max(release.version for release in releases)}
     kept |= {release.version for release in releases[-rule.keep_last :]}
-    kept |= {release.version for release in releases if release.as_of > today() - timedelta(rule.keep_days)}
+    kept |= {release.version for release in releases if (today() - release.as_of).days < rule.keep_days}
     if rule.keep_monthly:
         kept |= set({(release.as_of.year, release.as_of.month): release.version for release in releases}.values())
     return [release for release in releases if release.version not in kept]
