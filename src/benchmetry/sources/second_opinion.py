@@ -18,8 +18,7 @@ from benchmetry.sources.loaders import json_lines, parse_json
 from benchmetry.sources.reading import Document
 from benchmetry.sources.secrets import HIDDEN, redact
 from benchmetry.sources.tabular.frames import text_frame
-from benchmetry.warehouse.files import Record, digest
-from benchmetry.warehouse.leak_records import ProjectFile
+from benchmetry.warehouse.files import ProjectFile, Record, digest
 
 OPINIONS_FILE = "second_opinions.json"
 # The reply is one of a fixed list, since free text would quote the item, and items stay out of the outputs.

@@ -11,7 +11,7 @@ from filelock import FileLock
 from pydantic import Field
 
 from benchmetry.text import file_name
-from benchmetry.warehouse.files import Record
+from benchmetry.warehouse.files import ProjectFile, Record
 from benchmetry.warehouse.project import Project
 
 
@@ -23,7 +23,7 @@ class SavedTest(Record):
     answers: dict[str, float | None] = Field(default_factory=dict)
 
 
-class Exposure(Record):
+class Exposure(ProjectFile):
     """The items that each test was asked."""
 
     asked: dict[str, list[str]] = Field(default_factory=dict)
@@ -44,6 +44,6 @@ def exposure_of(project: Path, benchmark: str) -> Iterator[Exposure]:
     path = Project(project).store / "exposure" / f"{file_name(benchmark)}.json"
     path.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(path.with_suffix(".lock")):
-        exposure = Exposure.load(path) if path.exists() else Exposure()
+        exposure = Exposure.load_or_start(path)
         yield exposure
         exposure.save(path)

@@ -7,13 +7,11 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
+from typing import Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from benchmetry.errors import BenchmetryError
-
-R = TypeVar("R", bound="Record")
 
 
 def digest(value: object) -> str:
@@ -63,8 +61,16 @@ class Record(BaseModel):
         write_whole(path, self.model_dump_json().encode())
 
     @classmethod
-    def load(cls: type[R], path: Path) -> R:
+    def load(cls, path: Path) -> Self:
         try:
             return cls.model_validate_json(path.read_bytes())
         except ValidationError as error:
             raise BenchmetryError(f"{path} is damaged. Restore it from a backup.") from error
+
+
+class ProjectFile(Record):
+    """A record that a project need not have yet."""
+
+    @classmethod
+    def load_or_start(cls, path: Path) -> Self:
+        return cls.load(path) if path.exists() else cls()

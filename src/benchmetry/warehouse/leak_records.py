@@ -1,24 +1,13 @@
 """The anchor and fingerprint sets, and saved test results, as files in the project folder."""
 
-from pathlib import Path
-from typing import Self
-
 import polars as pl
 
-from benchmetry.warehouse.files import Record, digest
+from benchmetry.warehouse.files import ProjectFile, Record, digest
 from benchmetry.warehouse.tables.audit import EARLIER_RUNS, LEAK_SETS, LEAK_TESTS
 
 SETS_FILE, RESULTS_FILE, REPLACED_FOLDER = "leak_sets.json", "leak_results.json", "replaced_leak_sets"
 Curves = dict[str, tuple[float, float, float]]
 """Each item's discrimination, intercept and guessing floor."""
-
-
-class ProjectFile(Record):
-    """A record that a project need not have yet."""
-
-    @classmethod
-    def load_or_start(cls, path: Path) -> Self:
-        return cls.load(path) if path.exists() else cls()
 
 
 class Sets(Record):

@@ -6,7 +6,7 @@ from typing import Any
 from benchmetry.catalog.conventions import SYSTEM_ATTRIBUTES
 from benchmetry.errors import InputError
 from benchmetry.sources.loaders import load_yaml
-from benchmetry.sources.public import ledger as cell
+from benchmetry.sources.public import cell
 from benchmetry.sources.public.ledger import Ledger
 from benchmetry.sources.reading import Document, Reading
 from benchmetry.warehouse.tables.readings import READ_MODELS, READ_SCORES

@@ -8,7 +8,7 @@ from benchmetry.catalog.conventions import HELD_OUT, LAB_REPORT
 from benchmetry.catalog.metadata import shipped_benchmarks
 from benchmetry.errors import InputError
 from benchmetry.sources.loaders import load_json
-from benchmetry.sources.public import ledger as cell
+from benchmetry.sources.public import cell
 from benchmetry.sources.public.ledger import Ledger
 from benchmetry.sources.reading import Document, Reading
 from benchmetry.warehouse.tables.readings import READ_BENCHMARKS, READ_MODELS, READ_SCORES

@@ -4,7 +4,7 @@ import re
 
 from benchmetry.errors import InputError
 from benchmetry.sources.decoding import read_text
-from benchmetry.sources.public import ledger as cell
+from benchmetry.sources.public import cell
 from benchmetry.sources.public.ledger import Ledger
 from benchmetry.sources.reading import Document, Reading
 from benchmetry.warehouse.tables.readings import READ_MODELS, READ_SCORES

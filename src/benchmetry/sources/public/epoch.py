@@ -5,7 +5,7 @@ from collections import defaultdict
 
 from benchmetry.sources.archive import Archive
 from benchmetry.sources.decoding import decode
-from benchmetry.sources.public import ledger as cell
+from benchmetry.sources.public import cell
 from benchmetry.sources.public.epoch_files import EPOCH_FILES, EpochFile
 from benchmetry.sources.public.ledger import BadRow, Ledger, SkipRow
 from benchmetry.sources.reading import Document, Reading

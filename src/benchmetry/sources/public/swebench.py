@@ -8,7 +8,7 @@ from typing import Any
 from benchmetry.catalog.conventions import SYSTEM_ATTRIBUTES
 from benchmetry.errors import InputError
 from benchmetry.sources.loaders import load_json
-from benchmetry.sources.public import ledger as cell
+from benchmetry.sources.public import cell
 from benchmetry.sources.public.ledger import Ledger, SkipRow
 from benchmetry.sources.public.swebench_items import with_repositories
 from benchmetry.sources.reading import Document, Reading

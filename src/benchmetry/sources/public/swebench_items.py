@@ -5,7 +5,7 @@ from dataclasses import replace
 import polars as pl
 
 from benchmetry.sources.loaders import json_lines
-from benchmetry.sources.public import ledger as cell
+from benchmetry.sources.public import cell
 from benchmetry.sources.public.ledger import BadRow, Ledger
 from benchmetry.sources.reading import Document, Reading
 from benchmetry.warehouse.tables.readings import READ_ITEMS, READ_RESPONSES, READ_RUNS
