@@ -6,7 +6,7 @@ import polars as pl
 from benchmetry.assets.audit import FITTED_BANK, FittedBank
 from benchmetry.assets.stage import Inputs, Outputs, stage
 from benchmetry.audit import leak_test
-from benchmetry.audit.leaks import fingerprint_test
+from benchmetry.audit.recipients import fingerprint_test
 from benchmetry.audit.tails import MIN_PEERS, q_values
 from benchmetry.errors import TooLittleData
 from benchmetry.settings.audit import AuditSettings
@@ -43,7 +43,7 @@ def look_for_leaks(inputs: Inputs) -> Outputs:
         results.append(named.drop_nulls("p_value"))
     if not results:
         return {LEAK_TESTS: saved}
-    tests = pl.concat(results).with_columns(benchmark=pl.lit(inputs.benchmark))
+    tests = pl.concat(results, how="diagonal").with_columns(benchmark=pl.lit(inputs.benchmark))
     tests = tests.with_columns(q_value=q_values(tests["p_value"].to_numpy()))
     return {
         LEAK_TESTS: pl.concat(

@@ -13,7 +13,8 @@ from scipy.stats import rankdata
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
 
 from benchmetry import irt
-from benchmetry.audit import assign_sets, leak_test, review_items
+from benchmetry.audit import assign_sets, review_items
+from benchmetry.audit.recipients import recipient_test
 from support import audit_stages, audit_trials
 
 SEEDS = 100
@@ -60,7 +61,7 @@ def against_labels() -> list[dict[str, object]]:
 
 
 def fingerprints_on_real_runs() -> list[dict[str, object]]:
-    """Each real run is tested as it is on three recipients' sets, and again with half of the first set memorised."""
+    """Each real run is tested as it is on three recipients' sets, and with half of the first set or copy memorised."""
     lines = (DATA / "mirror/swebench-verified-items/responses.jsonl").read_text().splitlines()
     scores = pl.DataFrame([json.loads(line)["responses"] for line in lines]).to_numpy().astype(float)
     usable = review_items(scores)["reasons"].fill_null("always solved").to_numpy() == "always solved"
@@ -69,16 +70,18 @@ def fingerprints_on_real_runs() -> list[dict[str, object]]:
     for seed in range(20):
         sets, leaky = assign_sets(items, list("abc"), seed=seed), scores.copy()
         leaky[:, sets.fingerprints["a"][::2]] = 1
-        cases = [(leaky, "a"), *((scores, name) for name in "abc")]
-        p = [leak_test(y, items, sets.fingerprints[name], sets.anchor, peers=scores)["p_value"] for y, name in cases]
-        flagged = np.array(p) <= 0.05 / 3
-        found.append(flagged[0])
-        blamed.append(flagged[1:].any(axis=0))
+        whole = leaky.copy()
+        whole[:, sets.anchor[::2]] = 1
+        cases = [(leaky, "a"), (whole, "a"), *((scores, name) for name in "abc")]
+        flagged = np.array([recipient_test(y, items, sets, name, scores)["p_value"] for y, name in cases]) <= 0.05 / 3
+        found.append(flagged[:2])
+        blamed.append(flagged[2:].any(axis=0))
     accuracy = scores.mean(axis=1)
     return [
         {
             "runs": name,
-            "leak found": np.mean(found, axis=0)[rows].mean(),
+            "half of the set: found": np.mean(found, axis=0)[0, rows].mean(),
+            "half of the copy: found": np.mean(found, axis=0)[1, rows].mean(),
             "blamed": np.mean(blamed, axis=0)[rows].mean(),
         }
         for name, rows in (("all", accuracy >= 0), ("best tenth", accuracy >= np.quantile(accuracy, 0.9)))

@@ -10,6 +10,7 @@ from scipy.special import expit, logit, ndtr
 from benchmetry import audit, irt
 from benchmetry.audit.answering import on_frontier, overtakings
 from benchmetry.audit.evidence import Evidence
+from benchmetry.audit.recipients import recipient_test
 from benchmetry.audit.tails import tilt
 from benchmetry.errors import TooLittleData
 from support import audit_trials as trials
@@ -29,6 +30,7 @@ LIMITS = {
     trials.shared_lineage: (0.9, 0.0003),
     trials.group_items: (0.55, 0.001),
     trials.fingerprints: (0.7, 0.05),
+    trials.whole_copy: (0.4, 0.05),
     trials.exposed_set: (0.9, 0.004),
     trials.dated_exposure: (0.85, 0.004),
 }
@@ -186,6 +188,16 @@ def test_a_model_abler_than_all_the_calibration_is_not_called_a_leak():
     scores = (np.random.default_rng(0).random((400, 400)) < items.probability(3.0)).astype(float)
     p = audit.leak_test(scores, items, sets.fingerprints["x"], sets.anchor)["p_value"]
     assert 0.01 < (p < 0.05).mean() < 0.08
+
+
+def test_a_model_that_beats_every_recipients_set_blames_none_of_them():
+    items = irt.simulate(5, 600).items
+    sets = audit.assign_sets(items, ["x", "y", "z"])
+    chance = items.probability(0.0)[None].repeat(200, axis=0)
+    chance[:, np.concatenate(list(sets.fingerprints.values()))] += 0.3
+    scores = (np.random.default_rng(0).random(chance.shape) < chance).astype(float)
+    assert (audit.leak_test(scores, items, sets.fingerprints["x"], sets.anchor)["p_value"] < 0.05).mean() > 0.8
+    assert (recipient_test(scores, items, sets, "x", scores[:1])["p_value"] < 0.05).mean() < 0.15
 
 
 def test_a_model_that_only_guesses_is_not_called_a_leak():

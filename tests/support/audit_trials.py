@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import expit
 
 from benchmetry import audit, irt
+from benchmetry.audit.recipients import recipient_test
 
 
 def world(seed, n_models=100, n_items=300):
@@ -114,16 +115,22 @@ def group_items(seed, planted):
     return audit.group_differences(draw(rng, logits), members)["flagged"].to_numpy(), truth
 
 
-def fingerprints(seed, planted):
-    """A new model, abler than most, has memorised half of the first of four recipients' sets."""
+def fingerprints(seed, planted, anchor_too=False):
+    """A new model, abler than most, has memorised half of the first of four recipients' sets, or of their copy."""
     rng, ability, logits = world(seed, 60, 500)
     scores, new = draw(rng, logits - 1), np.argsort(ability)[-5]
     known = np.delete(scores, new, axis=0)
     items = irt.fit(known).items
     sets = audit.assign_sets(items, list("abcd"), seed=seed)
     scores[new, list(sets.fingerprints["a"])[: 50 * planted : 2]] = 1
-    tests = [audit.leak_test(scores[new], items, own, sets.anchor, peers=known) for own in sets.fingerprints.values()]
+    if planted and anchor_too:
+        scores[new, sets.anchor[::2]] = 1
+    tests = [recipient_test(scores[[new]], items, sets, name, known) for name in sets.fingerprints]
     return np.array([test["p_value"][0] <= 0.05 / 4 for test in tests]), first(planted, 4)
+
+
+def whole_copy(seed, planted):
+    return fingerprints(seed, planted, anchor_too=True)
 
 
 def exposed_set(seed, planted):
@@ -155,6 +162,7 @@ TRIALS = (
     shared_lineage,
     group_items,
     fingerprints,
+    whole_copy,
     exposed_set,
     dated_exposure,
 )

@@ -121,22 +121,12 @@ def leak_test(
     return pl.DataFrame({**found, "p_value": p, "q_value": q, "flagged": q <= fdr}).fill_nan(None)
 
 
-def fingerprint_test(sets: pl.DataFrame, recipient: str, ids: pl.Series, scores: Array, peers: Array) -> pl.DataFrame:
-    """`leak_test` on stored sets with frozen curves. `ids` names the columns of `scores` and of `peers`."""
-    used = sets.filter(
-        (pl.col("kind") == "anchor") | ((pl.col("kind") == "fingerprint") & (pl.col("item_set") == recipient))
-    )
-    used = used.join(ids.to_frame("item").with_row_index("column"), on="item").sort("item")
-    columns, own = used["column"].to_numpy(), (used["kind"] == "fingerprint").to_numpy()
-    if not own.any():
-        raise TooLittleData("There is no response on its items.")
-    tested = scores[:, columns]
-    return leak_test(tested, Items.from_frame(used), own, peers=tested if peers is scores else peers[:, columns])
-
-
 def _positions(chosen: ArrayLike, items: Items) -> Array:
     """From indices or a mask. An item that is listed twice is no more evidence, so it counts once."""
-    return np.unique(np.arange(len(items))[np.asarray(chosen)]) if np.size(chosen) else np.zeros(0, int)
+    try:
+        return np.unique(np.arange(len(items))[np.asarray(chosen)]) if np.size(chosen) else np.zeros(0, int)
+    except IndexError:
+        raise ValueError(f"suspect and clean must be indices or a mask of the {counted(len(items), 'item')}") from None
 
 
 def _checked(responses: ArrayLike, items: Items, name: str) -> Array:

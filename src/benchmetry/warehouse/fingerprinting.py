@@ -9,7 +9,8 @@ import polars as pl
 
 from benchmetry.audit import assign_sets
 from benchmetry.audit.evidence import Array
-from benchmetry.audit.leaks import MIN_CLEAN_ITEMS, fingerprint_test
+from benchmetry.audit.leaks import MIN_CLEAN_ITEMS
+from benchmetry.audit.recipients import fingerprint_test
 from benchmetry.audit.tails import q_values
 from benchmetry.catalog.aliases import fold, tidy
 from benchmetry.errors import BenchmetryError, TooLittleData

@@ -160,7 +160,7 @@ LEAK_TESTS = Table(
         Column("run", "VARCHAR", "The run's name.", required=True),
         _flag("submitted", "The result was saved by `benchmetry leaks test`; otherwise the run is in `runs`."),
         _count("n_items", "Items of the set that it was scored on."),
-        _count("n_clean_items", "Anchor or clean items that its ability comes from."),
+        _count("n_clean_items", "Items that its ability comes from: the anchor, the other sets or the clean rest."),
         Column("observed", "DOUBLE", "Its percent score on the set."),
         Column("expected", "DOUBLE", "The percent score that the clean items predict."),
         _share("p_value", "The chance of so large an excess without a leak."),
