@@ -6,6 +6,7 @@ import polars as pl
 import pytest
 
 from benchmetry.errors import InputError
+from benchmetry.sources.logs.records import day
 from benchmetry.warehouse.tables.ingest import REJECTED_ROWS
 from benchmetry.warehouse.tables.readings import READ_BENCHMARKS, READ_ITEMS, READ_RESPONSES, READ_RUNS, READ_SCORES
 from support.logs import SECRET, STAMP, lm_eval_log, lm_eval_sample, read, read_all, rows
@@ -135,6 +136,11 @@ def test_bad_lines_are_rejected_singly(tmp_path):
         samples.write(json.dumps(lm_eval_sample(1, exact_match=1)) + '\n{"doc_id": -1}\n{"doc_id": 2, "doc": "cut')
     reading = read(log)
     assert (reading.accepted, rows(reading, REJECTED_ROWS, "row")) == (3, [3, 4, 5])
+
+
+def test_a_compact_date_is_not_read_as_seconds():
+    assert str(day(20250101)) == str(day("20250101")) == "2025-01-01"
+    assert day(0) is None
 
 
 def test_a_date_in_milliseconds(tmp_path):

@@ -134,6 +134,35 @@ def test_a_bad_line_of_json_lines_is_rejected_alone():
     )
 
 
+@pytest.mark.parametrize("status", ["api_error", "Rate limited", "error: 500"])
+def test_a_failed_request_is_no_wrong_answer(status):
+    reading = read(f"model,item,score,status\na,1,0,ok\na,2,0,{status}\n")
+    assert responses(reading, "score status") == [(0, None), (None, "errored")] and not reading.warnings
+
+
+@pytest.mark.parametrize(
+    ("header", "fine", "bad"),
+    [("status", "wrong", "timeout"), ("error", "", "Timeout after 60s"), ("is_error", "false", "true")],
+)
+def test_a_zero_beside_an_error_is_wrong_until_the_user_says_otherwise(header, fine, bad):
+    content = f"model,item,score,{header}\na,1,0,{fine}\na,2,0,{bad}\n"
+    assert responses(read(content), "score") == responses(read("model,item,score\na,1,0\na,2,0\n"), "score")
+    assert f"1 row. If the model is not to blame, give --column error={header}." in read(content).warnings[0]
+    assert responses(read(content, columns={"error": header}), "score status") == [(0, None), (None, "errored")]
+
+
+def test_a_mark_sheets_attributes_and_subtotals_are_neither_models_nor_items():
+    lines = "".join(f"mean-{i},yes,1,0.{i},{i % 2},1\n" for i in range(30))
+    reading = read(f"id,reviewed,has_context,difficulty,base,tuned\n{lines}billing avg,,,,0.5,1\n", benchmark="quiz")
+    found = responses(reading, "model item")
+    assert sorted(found) == sorted((model, f"mean-{i}") for model in ("base", "tuned") for i in range(30))
+    assert "describe the items: reviewed, has_context, difficulty" in reading.warnings[0]
+
+
+def test_a_column_of_adapters_is_suggested_as_the_models():
+    assert "--column model=adapter" in read("model,adapter,item,correct\nm,a,1,0\nm,b,1,1\n").warnings[0]
+
+
 def test_missing_errored_and_wrong_stay_apart():
     content = (
         "model,item,score,status\na,1,0,ok\na,2,0,error\na,3,,\na,4,PASS,\na,5,,timeout\na,6,0,timeout\na,7,50%,\n"

@@ -34,7 +34,8 @@ def number(value: object) -> float | None:
 def day(value: object) -> date | None:
     """The UTC date of an ISO time, or of Unix seconds or milliseconds."""
     try:
-        if seconds := number(value):
+        # As seconds, a date such as 20250101 would fall in 1970.
+        if (seconds := number(value)) and seconds >= 1e8:
             return datetime.fromtimestamp(seconds / (1000 if seconds > 1e11 else 1), UTC).date()
         moment = datetime.fromisoformat(str(value))
         return (moment.astimezone(UTC) if moment.tzinfo else moment).date()

@@ -26,8 +26,10 @@ _DESCRIPTIVE = re.compile(
     r"([\W_]+(b|m|usd|s|ms|count))?\W*(\(.*\))?"
     r"|(latency|cost|price)[\W_].*|(.*[ _.(])?(stderr|std|sd|se|sem|ci|standard[\W_](deviation|error))([\W_]+\d*%?)?\W*"
 )
-
-
+_ITEM_ATTRIBUTE = re.compile(
+    r"(?i)\W*(difficulty|level|weight|points|max[\W_]*(score|points)|length|priority|reviewed|verified|checked|approved"
+    r"|include|included|exclude|excluded|active|(has|is|needs|requires)[ _][a-z]+([ _][a-z]+)?)\W*"
+)
 _NUMERIC_FIELDS = (
     *("stderr", "n_items", "partial", "date", "shots", "temperature", "cost", "tokens", "seconds", "trials", "key"),
     *("sample_id", "released", "open_weights", "higher_is_better", "lower_is_better", "chance", "answer"),
@@ -63,6 +65,11 @@ def is_summary(header: str) -> bool:
 def is_descriptive(header: str) -> bool:
     """A number that describes a model or a run, such as its size or cost, and is no benchmark's score."""
     return bool(_DESCRIPTIVE.fullmatch(header[:100]))
+
+
+def describes_items(header: str) -> bool:
+    """A number or a yes or no about a question, such as its difficulty, which is no model's result on it."""
+    return bool(_ITEM_ATTRIBUTE.fullmatch(header[:100]))
 
 
 def _values(cells: Cells) -> pl.DataFrame:

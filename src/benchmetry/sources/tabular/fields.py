@@ -21,13 +21,15 @@ _SPELLINGS = {
     "date": "date measured_on run_date eval_date evaluation_date evaluated timestamp",
     "origin": "origin source source_url source_link reference_url",
     "shots": "shots n_shot n_shots num_fewshot few_shot",
-    "temperature": "temperature",
+    "temperature": "temperature temp",
     "cost": "cost cost_usd total_cost",
     "tokens": "tokens total_tokens n_tokens",
     "seconds": "seconds latency latency_s duration duration_s time_s",
     "successes": "successes n_correct num_correct",
     "trials": "trials n_trials attempts",
     "status": "status",
+    # An error may be the harness's or the model's own, so only the user can say that it is no wrong answer.
+    "error": "",
     "answer": "chosen_answer model_answer prediction predicted pred answer choice chosen",
     "key": "key answer_key correct_answer expected_answer gold target expected ground_truth",
     "subset": "subset subtask category subject topic repo repository",
@@ -61,7 +63,7 @@ _MODEL = ("developer", "released", "reasoning", "open_weights", "modalities")
 _ITEM = ("subset", "key", "task", "sample_id")
 FIELDS = {
     "scores": (*_RUN, "unit", "stderr", "n_items", "item_set", "partial", "origin", *_MODEL),
-    "responses": (*_RUN, "item", "trials", "status", "answer", "label", *_ITEM),
+    "responses": (*_RUN, "item", "trials", "status", "error", "answer", "label", *_ITEM),
     "votes": ("benchmark", "model_a", "model_b", "winner", "winner_a", "winner_b", "winner_tie", "prompt", "voter"),
     "models": ("model", *_MODEL),
     "benchmarks": (

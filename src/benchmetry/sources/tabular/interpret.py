@@ -7,13 +7,13 @@ import numpy as np
 
 from benchmetry.sources.reading import Reading
 from benchmetry.sources.tabular.body import Body, find_body
-from benchmetry.sources.tabular.columns import Columns, Plan, is_descriptive, is_summary
+from benchmetry.sources.tabular.columns import Columns, Plan, describes_items, is_descriptive, is_summary
 from benchmetry.sources.tabular.fields import is_field
-from benchmetry.sources.tabular.grid import Cells, Grid
+from benchmetry.sources.tabular.grid import Cells, Grid, Mask
 from benchmetry.sources.tabular.layout import find_plan
 from benchmetry.sources.tabular.ledger import Ledger
 from benchmetry.sources.tabular.metadata import read_benchmarks, read_items, read_models
-from benchmetry.sources.tabular.numbers import is_missing
+from benchmetry.sources.tabular.numbers import is_missing, parse_numbers
 from benchmetry.sources.tabular.privacy import TEXT, listed
 from benchmetry.sources.tabular.records import Records
 from benchmetry.sources.tabular.responses import read_responses
@@ -22,6 +22,7 @@ from benchmetry.sources.tabular.votes import read_votes
 
 _NUMBER_LIKE = r"^([a-z]+ |[^\w\s]+ ?)?[0-9]"
 _MARK_SUFFIX = re.compile(r"(?i)(?<=[^\W_])[ _.-]+(is[ _])?(correct|pass|passed|score|result)$")
+_SUBTOTAL = r"(?i)(^|[\W_])((sub)?totals?|sum|average|avg|mean|overall|accuracy|temperature)([\W_]|$)"
 _READERS = {
     "scores": read_scores,
     "responses": read_responses,
@@ -55,6 +56,12 @@ def _report_left_out(body: Body, plan: Plan, ledger: Ledger) -> list[int]:
     numeric = [at for at, digits in zip(left, with_digits, strict=True) if digits and not is_summary(body.headers[at])]
     descriptive = [at for at in numeric if is_descriptive(body.headers[at])]
     doubtful = [at for at in numeric if at and not is_descriptive(body.headers[at]) and not is_field(body.headers[at])]
+    if plan.kind == "responses" and plan.across == "model":
+        attributes = [at for at in left if describes_items(body.headers[at])]
+        doubtful = [at for at in doubtful if at not in attributes]
+        if attributes:
+            advice = "Rename one that is a model"
+            ledger.warnings.append(f"Left out, as they seem to describe the items: {body.named(attributes)}. {advice}.")
     if descriptive and plan.across == "benchmark":
         advice = "--unit-of HEADER=UNIT reads one as a benchmark"
         ledger.warnings.append(f"Left out, as they seem to describe the models: {body.named(descriptive)}. {advice}.")
@@ -63,6 +70,16 @@ def _report_left_out(body: Body, plan: Plan, ledger: Ledger) -> list[int]:
     if routine := [body.headers[at] for at in sorted(set(left) - set(doubtful))]:
         ledger.notes.append(f"Left out as text, summaries or descriptions: {listed(routine, 12)}.")
     return left
+
+
+def _subtotals(items: Cells, values: Cells) -> Mask:
+    """Rows such as `billing avg`, if they stand out by holding other numbers than the 0 and 1 of the real items."""
+    named = items.where(TEXT.str.contains(_SUBTOTAL))
+    if not named.any():
+        return named
+    numbers = values.spread(parse_numbers(values.texts)["value"])
+    fractional = ((numbers > 0) & (numbers != 1)).any(axis=1)
+    return named & fractional & (not fractional[~named].any() and fractional.mean() < 0.25)
 
 
 def _matrix_records(body: Body, plan: Plan, ledger: Ledger) -> Records:
@@ -82,6 +99,8 @@ def _matrix_records(body: Body, plan: Plan, ledger: Ledger) -> Records:
     axis = body.column(next(iter(plan.fields.values())))
     if plan.layout == "transposed":
         totals = axis.where(TEXT.str.contains(r"(?i)^\W*(totals?|sum|average|avg|mean|overall|accuracy)\W*$"))
+        if plan.kind == "responses":
+            totals |= _subtotals(axis, values)
         ledger.skip("total or average", filled[totals].sum())
         filled[totals] = False
     per_row = filled.sum(axis=1)

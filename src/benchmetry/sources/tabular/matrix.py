@@ -6,7 +6,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from benchmetry.settings.reading import Kind, Layout
-from benchmetry.sources.tabular.columns import Columns, Plan, is_descriptive, is_summary, numeric_columns, profile
+from benchmetry.sources.tabular.columns import (
+    Columns,
+    Plan,
+    describes_items,
+    is_descriptive,
+    is_summary,
+    numeric_columns,
+    profile,
+)
 from benchmetry.sources.tabular.fields import FIELDS, ID_HEADERS, MANY_ITEMS, QUESTION_HEADERS, SPELLINGS
 from benchmetry.sources.tabular.ledger import NotResults
 from benchmetry.sources.tabular.privacy import listed
@@ -49,7 +57,7 @@ def _marked_items(columns: Columns) -> int | None:
     axis = listed_items(columns, columns.spelt(*ID_HEADERS, *QUESTION_HEADERS))
     if axis is None:
         return None
-    body, marks = columns.body, columns.measures([axis])
+    body, marks = columns.body, [at for at in columns.measures([axis]) if not describes_items(columns.body.headers[at])]
     headers = [body.headers[at] for at in marks]
     if not 2 <= len(marks) <= len(body.lines) / 4 or _are_item_ids(headers):
         return None
@@ -160,6 +168,8 @@ def plan_matrix(columns: Columns, stated: Layout | None) -> Plan:
         # An item may well be called `speed` or `seed`, so only its values tell it from a description.
         doubtful = set(values) - set(measures) | set(columns.spelt(*SPELLINGS["score"]))
         values = [at for at in values if at not in doubtful or is_binary(at)]
+        if layout == "transposed":
+            values = [at for at in values if not describes_items(headers[at])]
     test = "benchmark" if kind == "scores" else "item"
     down, across = ("model", test) if layout == "wide" else (test, "model")
     return Plan(

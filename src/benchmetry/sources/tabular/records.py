@@ -63,7 +63,7 @@ class Records:
         chosen = chosen & self.alive
         if chosen.any():
             shown = [
-                None if is_private(self.header(field)) or field in ("answer", "key") else cells[chosen]
+                None if is_private(self.header(field)) or field in ("answer", "key", "error") else cells[chosen]
                 for field, cells in self.fields.items()
             ]
             self.ledger.reject(self.lines[chosen], reason, row_texts(shown))

@@ -1,20 +1,30 @@
 """Records of per-item results."""
 
+import shlex
+
 import numpy as np
 import polars as pl
 
-from benchmetry.sources.tabular.grid import Cells, Floats
+from benchmetry.sources.tabular.fields import header_key
+from benchmetry.sources.tabular.grid import Cells, Floats, Mask
 from benchmetry.sources.tabular.metadata import item_details
-from benchmetry.sources.tabular.numbers import as_flag
-from benchmetry.sources.tabular.privacy import TEXT, short_only
+from benchmetry.sources.tabular.numbers import as_flag, is_missing
+from benchmetry.sources.tabular.privacy import TEXT, listed, short_only
 from benchmetry.sources.tabular.records import Records
 from benchmetry.sources.tabular.scores import choose_metric, report_repeats, settings_of, share_of_trials
+from benchmetry.text import counted
 from benchmetry.warehouse.schema import Table
 from benchmetry.warehouse.tables.readings import READ_ITEMS, READ_RESPONSES, READ_RUNS
 
 _RIGHT = ["correct", "pass", "passed", "success", "solved", "resolved", "right"]
 _WRONG = ["incorrect", "fail", "failed", "failure", "unsolved", "unresolved", "wrong"]
-_ERRORED = r"(?i)^(err|error|errored|exception|crash|crashed)$"
+_ERRORED = (
+    r"(?i)^(err|error|errored|exception|crash|crashed|(api|http|server|network|connection)[ _-]?(error|failure)"
+    r"|rate[ _-]?limit(ed)?([ _-]?(error|exceeded))?|(http|error)[ :_-]*(429|5\d\d))$"
+)
+_TROUBLED = r"(?i)time.?out|timed.out|error|exception|crash"
+_FINE = r"(?i)^(ok|okay|done|complete|completed|finished|scored|no.?errors?|\[\]|\{\})$"
+_ERROR_HEADERS = ("error", "errors", "err", "errormessage", "errormsg", "errortype", "exception", "errored", "iserror")
 _UNSCORED = r"(?i)^(unscored|ungraded|skipped|not scored)$"
 _STATUSES = pl.Series(["", "errored", "unscored"])
 
@@ -71,10 +81,38 @@ def _status(records: Records, credit: Floats) -> Cells | None:
         if field in records:
             cells = records.fields[field]
             codes[cells.where(TEXT.str.contains(_UNSCORED))] = 2
-            timed_out = cells.where(TEXT.str.contains(r"(?i)time.?out|timed.out|error|fail")) & np.isnan(credit)
+            timed_out = cells.where(TEXT.str.contains(f"{_TROUBLED}|fail")) & np.isnan(credit)
             codes[cells.where(TEXT.str.contains(_ERRORED)) | timed_out] = 1
+    if "error" in records:
+        codes[_names_an_error(records.fields["error"])] = 1
     credit[codes > 0] = np.nan
+    _warn_of_errors(records, credit)
     return Cells(codes, _STATUSES) if codes.any() else None
+
+
+def _names_an_error(cells: Cells) -> Mask:
+    """Anything but a blank, a no, or a word for a finished attempt, right or wrong."""
+    finished = TEXT.str.contains(_FINE) | TEXT.str.to_lowercase().is_in([*_RIGHT, *_WRONG])
+    return ~cells.where(is_missing(TEXT) | finished | as_flag(TEXT).not_().fill_null(False))
+
+
+def _warn_of_errors(records: Records, credit: Floats) -> None:
+    """A timeout or an exception beside a 0 may be the model's failure or the harness's."""
+    signs = {
+        header: _names_an_error(cells)
+        for header, cells in records.unused.items()
+        if header_key(header) in _ERROR_HEADERS
+    }
+    if "status" in records:
+        signs[records.header("status")] = records.fields["status"].where(
+            TEXT.str.contains(_TROUBLED) & ~TEXT.str.contains(_FINE)
+        )
+    for header, troubled in signs.items():
+        if count := int((troubled & (credit == 0) & records.alive).sum()):
+            records.ledger.warnings.append(
+                f"Counted as wrong, though {listed([header])} shows an error or a timeout: {counted(count, 'row')}. "
+                f"If the model is not to blame, give --column {shlex.quote(f'error={listed([header])}')}."
+            )
 
 
 def _items(records: Records, benchmarks: Cells) -> Cells:
@@ -101,7 +139,7 @@ def read_responses(records: Records) -> dict[Table, pl.DataFrame]:
     items = _items(records, benchmarks)
     credit, trials = _results(records)
     status = _status(records, credit)
-    if records.alive.any() and np.isnan(credit[records.alive]).all() and "status" not in records:
+    if records.alive.any() and np.isnan(credit[records.alive]).all() and not {"status", "error"} & set(records.fields):
         raise records.ledger.refusal("no row has a result; name the column of results with --column score=HEADER")
     report_repeats(records, [models, benchmarks, harnesses, items])
     run = {"model": models, "benchmark": benchmarks, "harness": harnesses}

@@ -16,6 +16,7 @@ from benchmetry.text import counted
 from benchmetry.warehouse.schema import Table
 from benchmetry.warehouse.tables.readings import READ_BENCHMARKS, READ_MODELS, READ_SCORES
 
+_NAMES_A_MODEL = re.compile(r"(?i)adapter|lora|checkpoint|ckpt|fine.?tune|variant|revision")
 _COUNTS_REPEATS = re.compile(r"(?i)^(run|trial|seed|epoch|repeat|rep|attempt|index)([\W_]*(id|no|number))?$|stamp$")
 _DECORATED = r"^(.+?)(?:\s*(?:[(\[][%↑↓⬆⬇\ufe0f, ]+[)\]]|[%↑↓⬆⬇\ufe0f]))+$"
 
@@ -57,7 +58,8 @@ def report_repeats(records: Records, keys: list[Cells]) -> None:
         if not header or _COUNTS_REPEATS.search(header) or (per_item and is_private(header)):
             continue
         if pl.DataFrame([combined, cells.codes[records.alive]], orient="col").n_unique() > len(ordered) - repeats:
-            option = shlex.quote(f"harness={listed([header])}")
+            field = "model" if _NAMES_A_MODEL.search(header) else "harness"
+            option = shlex.quote(f"{field}={listed([header])}")
             advice = f"They differ in another column; if it tells runs or items apart, map it, as in --column {option}."
             records.ledger.warnings.append(f"{message} {advice}")
             return
