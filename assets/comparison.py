@@ -39,7 +39,7 @@ def compare_runs(inputs: Inputs) -> Outputs:
         pairs=pairs,
         clusters=bank.items["subset"].to_numpy(),
         alpha=settings.alpha,
-        correction=settings.correction,
+        correction=settings.correction_for(bank.runs.height),
         n_tests=possible if len(pairs) < possible else 0,
         min_clusters=settings.min_clusters,
     )

@@ -10,7 +10,7 @@ from click.testing import CliRunner
 from benchmetry import irt
 from benchmetry.cli.main import cli
 from benchmetry.errors import BenchmetryError
-from support import PROGRAM, query
+from support import PROGRAM, benchmetry, query
 from support.projects import invoke, write
 
 QUIZ = irt.simulate(41, 80, seed=6).responses
@@ -165,6 +165,27 @@ def test_score_takes_a_file_that_names_nothing_and_can_gate(project, tmp_path):
     assert f"candidate: {full:.1f} on 80" in invoke(project, "score", "quiz", results, "--fail-below", full)
     with pytest.raises(BenchmetryError, match=r"below .* for candidate"):
         invoke(project, "score", "quiz", results, "--fail-below", full + 1)
+
+
+@pytest.mark.parametrize(
+    ("results", "cause"),
+    [(["1"] * 20 + ["error"] * 3, "3 of its 23 items have no score"), (["1"] * 9, "it has 9 scored items")],
+)
+def test_a_run_that_mostly_failed_to_run_does_not_pass_the_gate(project, tmp_path, results, cause):
+    rows = "".join(f"q{item},{result}\n" for item, result in enumerate(results))
+    with pytest.raises(BenchmetryError, match=cause):
+        invoke(project, "score", "quiz", write(tmp_path / "broken.csv", "item,correct\n" + rows), "--fail-below", 2)
+
+
+def test_a_gate_given_as_a_fraction_is_refused(project, tmp_path):
+    results = write(tmp_path / "new.csv", "item,correct\nq1,0\n")
+    assert "write 70 for 0.7" in benchmetry(project, "score", "quiz", results, "--fail-below", 0.7, code=2).stderr
+
+
+def test_compare_and_the_table_of_pairs_agree_on_a_few_runs(project):
+    rows = json.loads(invoke(project, "compare", "--benchmark", "private", "--format", "json"))
+    table = query(project, "SELECT adjusted_p FROM pairwise_decisions WHERE benchmark = 'private' ORDER BY 1")
+    assert sorted(row["adjusted_p"] for row in rows) == pytest.approx([p for (p,) in table])
 
 
 def test_compare_corrects_among_all_the_fine_tunes(project):

@@ -39,7 +39,7 @@ def command(
 ) -> None:
     """Tell whether one model really beats another, from their results on the same items.
 
-    A and B are models or runs. With more names, or none in a small project, every pair is compared, with Holm's
+    A and B are models or runs. With more names, or none in a small project, every pair is compared, with a
     correction for the number of pairs on each benchmark.
     """
     if len(names) == 1:
@@ -51,7 +51,7 @@ def command(
     settings = load_settings(project).comparison
     alpha = alpha or settings.alpha
     with Warehouse(project, version) as warehouse:
-        found = compare_named(warehouse, names, benchmark, alpha, settings.min_clusters)
+        found = compare_named(warehouse, names, benchmark, settings.model_copy(update={"alpha": alpha}))
         if flips:
             show(found.flips, output_format)
         elif output_format == "json":

@@ -133,15 +133,17 @@ def test_model(
     opened = Project.open(project)
     benchmark, sets = fingerprinting.stored_sets(project, benchmark)
     recipients = [find_name(recipient, sets.fingerprints, "recipient")] if recipient else sorted(sets.fingerprints)
-    results = read_results(paths, benchmark, options)
+    scored = read_results(paths, benchmark, options).drop_nulls("score")
     with Warehouse(project) as warehouse:
-        found = fingerprinting.check_results(warehouse, benchmark, sets, recipients, results, opened.settings.audit.fdr)
+        found = fingerprinting.check_results(warehouse, benchmark, sets, recipients, scored, opened.settings.audit.fdr)
         _say_trust(warehouse.query(_TRUST, [benchmark]).rows(), output_format)
     show(found.rename({"item_set": "recipient"}), output_format)
     for run, name in found.filter("flagged").select("run", "item_set").rows():
-        say(f"Lead: {run} does better on the set of {name} than its anchor items predict.", output_format)
+        say(f"Lead: {run} does better on the set of {name} than its other results predict.", output_format)
     if untested := sorted(set(recipients) - set(found["item_set"])):
         say(f"Not tested, for lack of results on their sets: {', '.join(untested)}.", output_format)
+    if sum(scored["item"].is_in(list(own)).any() for own in sets.fingerprints.values()) < 2:
+        say("Without results on other recipients' sets, a model trained on the anchor too cannot show.", output_format)
     if not found["flagged"].any():
         say(f"No sign of a leak in {counted(found.height, 'test')}. A small leak could go unseen.", output_format)
     if save:

@@ -1,5 +1,6 @@
 """`benchmetry score`."""
 
+import math
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,8 @@ from benchmetry.errors import BenchmetryError
 from benchmetry.settings.reading import ReadOptions
 from benchmetry.text import counted
 
+_MOST_ERRORED = 0.1
+
 
 @click.command("score")
 @click.argument("name", metavar="BENCHMARK")
@@ -19,7 +22,10 @@ from benchmetry.text import counted
     "--fail-below",
     type=click.FloatRange(0, 100),
     metavar="SCORE",
-    help="Exit with status 1 if a predicted full score is below this, as a gate in CI.",
+    help="A gate for CI: exit with status 1 if a predicted full score is below this, or many items errored.",
+)
+@click.option(
+    "--min-items", type=click.IntRange(1), default=10, show_default=True, help="Scored items that the gate needs."
 )
 @format_option
 @version_option
@@ -30,6 +36,7 @@ def command(
     name: str,
     paths: tuple[Path, ...],
     fail_below: float | None,
+    min_items: int,
     output_format: str,
     version: int | None,
     options: ReadOptions,
@@ -39,6 +46,8 @@ def command(
     PATH holds its results on any of the benchmark's items, in any format that `run` reads. Items that are missing or
     errored are predicted like the rest, not counted as wrong.
     """
+    if fail_below is not None and (0 < fail_below < 1 or math.isnan(fail_below)):
+        raise click.BadParameter("scores run from 0 to 100, so write 70 for 0.7", param_hint="--fail-below")
     import polars as pl
 
     from benchmetry.sources.new_results import read_results
@@ -63,16 +72,31 @@ def command(
         say(
             f"Left out {counted(len(unknown), 'item')} that {frozen.name} lacks, such as {unknown[0]!r}.", output_format
         )
-    rows: list[dict[str, Any]] = [
-        frozen.score(run, part) for (run,), part in results.filter(known).group_by("run", maintain_order=True)
-    ]
+    rows: list[dict[str, Any]] = []
+    for (run,), part in results.filter(known).group_by("run", maintain_order=True):
+        if not part["score"].count():
+            raise BenchmetryError(f"{run} has no score on any of its {counted(part.height, 'item')}.")
+        rows.append(frozen.score(run, part.drop_nulls("score")) | {"n_errored": part["score"].null_count()})
     if output_format != "table":
         show(pl.DataFrame(rows, infer_schema_length=None), output_format)
     else:
         say(f"Against version {frozen.version} of {frozen.name}, with 90% intervals.")
         for row in rows:
             _tell(row, len(frozen.columns))
-    if fail_below is not None and (low := [row for row in rows if row["score"] < fail_below - 1e-9]):
+    if fail_below is not None:
+        _gate(rows, fail_below, min_items)
+
+
+def _gate(rows: list[dict[str, Any]], fail_below: float, min_items: int) -> None:
+    """With few results the prediction is that of an average run, which would let a broken one pass."""
+    for row in rows:
+        asked = row["n_items"] + row["n_errored"]
+        if row["n_errored"] > _MOST_ERRORED * asked:
+            raise BenchmetryError(f"{row['run']} fails: {row['n_errored']:,} of its {asked:,} items have no score.")
+        if row["n_items"] < min_items:
+            scored = counted(row["n_items"], "scored item")
+            raise BenchmetryError(f"{row['run']} fails: it has {scored}, and --min-items is {min_items:,}.")
+    if low := [row for row in rows if row["score"] < fail_below - 1e-9]:
         failed = ", ".join(f"{row['run']} ({row['score']:.2f})" for row in low)
         raise BenchmetryError(f"The full score is below {fail_below:g} for {failed}.")
 
@@ -82,7 +106,10 @@ def _tell(row: dict[str, Any], n_items: int) -> None:
     say(f"  Full score  {row['score']:.1f} ({row['lo']:.1f} to {row['hi']:.1f})")
     if row["ability"] is not None:
         say(f"  Ability     {row['ability']:+.2f} ({row['ability_lo']:+.2f} to {row['ability_hi']:+.2f})")
-    say(f"  Place       {row['rank']} of {row['n_ranked']} ({row['rank_lo']} to {row['rank_hi']})")
+    places = "" if row["n_items"] == n_items else f" ({row['rank_lo']} to {row['rank_hi']})"
+    say(f"  Place       {row['rank']} of {row['n_ranked']}{places}")
+    if row["n_errored"]:
+        say(f"  Errored or unscored, and so predicted: {counted(row['n_errored'], 'item')}.")
     if row["n_items"] == n_items:
         say("  Every item was asked, so nothing is predicted. To test its gaps, `run` the file and `compare`.")
     if row["caution"]:

@@ -11,8 +11,8 @@ class ComparisonSettings(Section):
     alpha: float = Field(0.05, gt=0, lt=1)
     """The significance level of `pairwise_decisions`. Its intervals cover 1 - alpha."""
 
-    correction: Literal["fdr", "holm", "none"] = "fdr"
-    """For a benchmark's many pairs: `fdr` bounds the share of false decisions, and `holm` the chance of any."""
+    correction: Literal["auto", "fdr", "holm", "none"] = "auto"
+    """`holm` bounds the chance of any false decision, and `fdr` their share. `auto` is `holm` up to 20 runs."""
 
     min_clusters: int = Field(10, ge=2)
     """With this many subsets, intervals are clustered by subset. Fewer are taken as fixed parts of the benchmark."""
@@ -22,3 +22,8 @@ class ComparisonSettings(Section):
 
     ties: Literal["half", "davidson"] = "half"
     """A tied vote is `half` a win for each model, or a third outcome under the `davidson` model."""
+
+    def correction_for(self, n_runs: int) -> Literal["fdr", "holm", "none"]:
+        if self.correction == "auto":
+            return "holm" if n_runs <= 20 else "fdr"
+        return self.correction

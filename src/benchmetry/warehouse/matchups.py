@@ -11,6 +11,7 @@ from benchmetry.bank import Bank
 from benchmetry.comparison.paired import LEVEL_WITHIN, compare_all
 from benchmetry.comparison.run_settings import settings_differ
 from benchmetry.errors import BenchmetryError
+from benchmetry.settings.comparison import ComparisonSettings
 from benchmetry.text import counted
 from benchmetry.warehouse.reader import Warehouse, find_name
 from benchmetry.warehouse.run_names import matching_runs
@@ -31,10 +32,13 @@ class Matchups:
 
 
 def compare_named(
-    warehouse: Warehouse, names: Sequence[str], benchmark: str | None, alpha: float, min_clusters: int
+    warehouse: Warehouse, names: Sequence[str], benchmark: str | None, settings: ComparisonSettings
 ) -> Matchups:
-    """Every pair of the names, or with none of all a benchmark's runs. Holm's correction covers each benchmark."""
+    """Every pair of the names, or with none of all a benchmark's runs. The correction covers each benchmark."""
     runs = warehouse.table(RUNS)
+    voted_on = warehouse.query("SELECT model FROM ratings EXCEPT SELECT model FROM runs")["model"]
+    if rated := [name for name in names if name in voted_on]:
+        raise BenchmetryError(f"{rated[0]} has votes but no per-item results. See the `ratings` table.")
     if runs.is_empty():
         raise BenchmetryError("A comparison needs per-item results, and this version has none.")
     if benchmark is not None:
@@ -48,7 +52,7 @@ def compare_named(
     parts = [
         part
         for (name,), chosen in pairs.unique(maintain_order=True).group_by("benchmark", maintain_order=True)
-        if (part := _compare(warehouse, runs.filter(benchmark=name), chosen, alpha, min_clusters, warnings))
+        if (part := _compare(warehouse, runs.filter(benchmark=name), chosen, settings, warnings))
     ]
     if not parts:
         raise BenchmetryError(
@@ -91,7 +95,7 @@ def _pairs(sides: Sequence[pl.DataFrame], warnings: list[str]) -> Iterator[pl.Da
 
 
 def _compare(
-    warehouse: Warehouse, runs: pl.DataFrame, pairs: pl.DataFrame, alpha: float, min_clusters: int, warnings: list[str]
+    warehouse: Warehouse, runs: pl.DataFrame, pairs: pl.DataFrame, settings: ComparisonSettings, warnings: list[str]
 ) -> tuple[pl.DataFrame, pl.DataFrame] | None:
     benchmark, wanted = pairs["benchmark"][0], sorted({*pairs["run_a"], *pairs["run_b"]})
     runs = runs.filter(pl.col("run").is_in(wanted))
@@ -105,7 +109,12 @@ def _compare(
     names, scores = bank.runs["run"].to_list(), bank.scores
     rows = [(names.index(a), names.index(b)) for a, b in pairs.select("run_a", "run_b").iter_rows()]
     found = compare_all(
-        scores, pairs=rows, clusters=bank.items["subset"].to_numpy(), alpha=alpha, min_clusters=min_clusters
+        scores,
+        pairs=rows,
+        clusters=bank.items["subset"].to_numpy(),
+        alpha=settings.alpha,
+        min_clusters=settings.min_clusters,
+        correction=settings.correction_for(len(names)),
     )
     described, flips = [], []
     scored = np.isfinite(scores)
