@@ -43,5 +43,5 @@ def compress(inputs: Inputs) -> Outputs:
     if protocols := summary.filter("random_as_good", method="greedy")["protocol"].to_list():
         whom = "held-out runs" if "folds" in protocols else f"the {' and the '.join(protocols)} runs, held out"
         priced = "" if costs is None else "; the chosen ones are picked for their cost too"
-        inputs.note(f"random items predict as well as the same number of chosen ones on {whom}{priced}")
+        inputs.note(f"chosen items do not clearly beat the same number of random ones on {whom}{priced}")
     return {COMPRESSION_ITEMS: items, COMPRESSION: by_size, COMPRESSION_SUMMARY: summary}

@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 
 from benchmetry.errors import BenchmetryError
-from benchmetry.report import write_report
+from benchmetry.report import findings, write_report
 from benchmetry.report.packing import pack
 from support import query
 from support.projects import invoke
@@ -49,6 +49,19 @@ def test_the_findings_quote_the_warehouse(demo_project, tmp_path):
     }
     for sentence, sql in sentences.items():
         assert sentence.format(*query(demo_project, sql)[0]) in opening
+
+
+def test_a_leader_whose_own_rank_is_in_doubt_is_not_called_clear():
+    ranked = pl.DataFrame({"model": ["a", "b"], "rank_lo": [1, 2], "rank_hi": [79, 78]})
+    assert findings._first_place("Overall", "leads", ranked, "scores", "").headline == "a leads, but not clearly."
+
+
+@pytest.mark.parametrize(("for_spearman", "headlines"), [(None, []), (90, ["90 of 2,800 items can stand in for x."])])
+def test_a_subset_stands_in_only_if_it_also_ranks(for_spearman, headlines):
+    row = {"benchmark": "x", "protocol": "folds", "method": "greedy", "n_items_total": 2800, "random_as_good": False}
+    row |= {"target_mae": 2.0, "items_for_mae": 20, "target_spearman": 0.99, "items_for_spearman": for_spearman}
+    summary = pl.DataFrame([row], schema_overrides={"items_for_spearman": pl.Int64})
+    assert [finding.headline for finding in findings._compression({"compression_summary": summary})] == headlines
 
 
 def test_mistakes_lose_nothing(demo_project, tmp_path):

@@ -142,7 +142,8 @@ def _top_by_votes(card: Card) -> Finding:
     if card["leader"] is None:
         return NO_DATA, "The votes give no ranking."
     tied = card["n_tied_with_leader"]
-    return _lead_if(tied), f"The leader is {card['leader']}; {counted(tied, 'other model')} could be first."
+    others = counted(tied, "other model")
+    return _lead_if(tied), f"The leader is {card['leader']}. Allowing for all comparisons, {others} could be first."
 
 
 def _reliability(audit: Audit) -> Finding:
@@ -209,7 +210,7 @@ def _model_fit(audit: Audit) -> Finding:
     odd = audit.runs.filter("misfit").sort("relative_fit", "run")
     if odd.is_empty():
         return INFO, "No run's answers are unusually erratic."
-    names = _some(f"{run} (lz {lz:.1f})" for run, lz in odd.select("run", "person_fit").rows())
+    names = _some(f"{run} (person fit {lz:.1f}; 0 is usual)" for run, lz in odd.select("run", "person_fit").rows())
     return LEAD, f"Erratic answers, as from a mixed or degraded endpoint, a leak or an unusual model: {names}."
 
 

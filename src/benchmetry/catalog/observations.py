@@ -114,7 +114,8 @@ def observation_table(
     rows = hold_out(rows, doubt.is_not_null(), "mixed units", doubt)
     rows = mark_mixed_units(rows, settings.trust_units)
     if not settings.include_partial:
-        rows = hold_out(rows, pl.col("partial"), "partial", pl.lit("The run covers only part of the benchmark."))
+        why = "The run covers only part of the benchmark; `include_partial` under [catalog] lets it in."
+        rows = hold_out(rows, pl.col("partial"), "partial", pl.lit(why))
     rows = hold_out(
         rows, pl.col("is_system"), "system", pl.lit("The entry runs several models, or does not say which.")
     )

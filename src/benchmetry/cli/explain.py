@@ -58,8 +58,10 @@ def command(project: Path, model: str, benchmark: str, output_format: str, versi
 
 def _reason(warehouse: Warehouse, key: dict[str, str]) -> str:
     from benchmetry.warehouse.tables.calibration import EMPTY_CELLS
-    from benchmetry.warehouse.tables.catalog import SCORES
+    from benchmetry.warehouse.tables.catalog import OBSERVATIONS, SCORES
 
+    for status, note in warehouse.table(OBSERVATIONS, **key).select("status", "note").rows():
+        return f"its observation is left out of the matrix ({status}). {note or ''}".rstrip(". ")
     for reason in warehouse.table(EMPTY_CELLS, **key)["reason"]:
         return reason
     for kind, name in key.items():

@@ -12,6 +12,10 @@ from benchmetry.text import counted, printable
 _MOST_SHOWN = 3
 _MOST_NAMES = 8
 _SUBSET_ITEMS = 100
+_SET_ASIDE = """
+    SELECT subject, message FROM notices WHERE stage IN ('read_audit_files', 'reconcile_runs', 'build_catalogue')
+    ORDER BY stage = 'build_catalogue', stage, subject, message
+"""
 
 
 def command_line(project: Path, *arguments: object) -> str:
@@ -59,14 +63,18 @@ def suggest_next_steps(project: Path) -> None:
     from benchmetry.warehouse.reader import Warehouse
 
     with Warehouse(project) as warehouse:
-        own = own_results(warehouse)
+        own, set_aside = own_results(warehouse), warehouse.query(_SET_ASIDE).rows()
     benchmarks = own.benchmarks.to_dicts()
     say()
     for row in benchmarks[:_MOST_SHOWN]:
         counts = f"{counted(row['n_items'], 'item')} and {counted(row['n_runs'], 'run')}"
         say(f"{printable(row['benchmark'])} has {counts}: {_some(row['run'])}.")
     if len(benchmarks) > _MOST_SHOWN:
-        say(f"`runs` has {counted(len(benchmarks) - _MOST_SHOWN, 'more benchmark')}.")
+        say(f"Also per item: {_some([row['benchmark'] for row in benchmarks[_MOST_SHOWN:]])}.")
+    for subject, message in set_aside[:_MOST_SHOWN]:
+        say(f"Note: {printable(f'{subject}: {message}' if subject else message)}")
+    if len(set_aside) > _MOST_SHOWN:
+        say(f"`notices` has {counted(len(set_aside) - _MOST_SHOWN, 'more note')} on data that was set aside.")
     if own.split:
         say(
             f"Note: {_some(own.split)} have the same item ids and different models. If they are one benchmark, "
@@ -76,7 +84,7 @@ def suggest_next_steps(project: Path) -> None:
         say(
             f"Note: {printable(row['model'])} has several runs of {printable(row['benchmark'])}, since "
             f"{_some(row['source'])} differ. If one corrects another, take the old one out with "
-            f"`{command_line(project, 'withdraw', 'PATH')}`."
+            f"`{command_line(project, 'withdraw', 'PATH')}`. If they are different models, run each with --model NAME."
         )
     steps = _steps(benchmarks[0]) if benchmarks else []
     steps.append((["report"], "the results as a web page"))

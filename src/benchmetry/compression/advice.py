@@ -6,6 +6,7 @@ from benchmetry.compression.quality import smallest_size
 from benchmetry.errors import BenchmetryError
 
 NOT_MEASURED = "There are too few runs to measure subsets on held-out ones"
+_CLEARLY_LESS = 0.8
 
 
 def size_for(quality: pl.DataFrame, spearman: float | None, mae: float | None) -> int:
@@ -50,6 +51,8 @@ def describe(quality: pl.DataFrame, size: int) -> list[str]:
             )
             random = rows[protocol, "random"]
             verdict = "do as well" if row["random_as_good"] else "do worse"
+            if random["mae"] < _CLEARLY_LESS * row["mae"]:
+                verdict = "do better"
             if row["cost_share"] and random["cost_share"]:
                 verdict += f", at {random['cost_share'] / row['cost_share']:.1f} times the cost"
             lines.append(f"  On {who}: {_figures(row)}. Random items {verdict}: {_figures(random)}.")

@@ -50,6 +50,7 @@ _QUERIES = {
         FROM responses SEMI JOIN ({_FLAGGED}) AS f USING (benchmark, item) JOIN bands USING (benchmark, run)
         WHERE score IS NOT NULL GROUP BY benchmark, item, band ORDER BY benchmark, item, band
     """,
+    "always_solved": "SELECT count(*) AS n_items FROM item_audit WHERE flagged AND always_solved",
     "plotted_items": """
         SELECT benchmark, item, p.accuracy, p.discrimination, a.flagged
         FROM item_parameters AS p LEFT JOIN item_audit AS a USING (benchmark, item)

@@ -70,9 +70,11 @@ def _first_place(topic: str, verb: str, ranked: pl.DataFrame, basis: str, link: 
     leader, rivals = ranked["model"][0], ranked[1:].filter(rank_lo=1)["model"].to_list()
     leads = f"{leader} {verb}"
     start = f"It ranks first of {counted(ranked.height, 'model')} on {basis}"
-    if not rivals:
+    if not rivals and ranked["rank_hi"][0] == 1:
         return Finding(topic, f"{leads}.", f"{start}. No other model's 90% rank range reaches first.", link)
-    detail = f"{start}. Within their 90% rank ranges, {_listed(rivals)} could be first instead."
+    detail = f"{start}, but its 90% rank range reaches down to {ranked['rank_hi'][0]}."
+    if rivals:
+        detail = f"{start}. Their 90% rank ranges do not rule out {_listed(rivals)} for first place."
     return Finding(topic, f"{leads}, but not clearly.", detail, link)
 
 
@@ -157,7 +159,9 @@ def _items(tables: Tables) -> Iterator[Finding]:
     if not (flagged := int(cards["n_flagged"].sum())):
         return
     worst = cards.sort("n_flagged", maintain_order=True).row(-1, named=True)
-    detail = [f"{worst['benchmark']} has {worst['n_flagged']:,} of them."] if cards.height > 1 else []
+    detail = [f"{worst['benchmark']} has the most flags, {worst['n_flagged']:,}."] if cards.height > 1 else []
+    if easy := tables["always_solved"].item():
+        detail.insert(0, f"Every run solves {easy:,} of the flagged items, which need no reading.")
     if worst["n_reversed"]:
         detail.append(f"On {counted(worst['n_reversed'], 'item')} stronger models do worse.")
     if leader := worst["unflagged_leader"]:
@@ -182,21 +186,27 @@ def _leaks(tables: Tables) -> Iterator[Finding]:
 
 def _compression(tables: Tables) -> Iterator[Finding]:
     sizes = tables["compression_summary"]
-    share = pl.col("items_for_mae") / pl.col("n_items_total")
+    # Where the models lie close together, a small error alone would not show that they can be ranked.
+    targets = pl.col("items_for_mae", "items_for_spearman")
+    sizes = sizes.with_columns(
+        needed=pl.when(pl.all_horizontal(targets.is_not_null())).then(pl.max_horizontal(targets))
+    )
+    share = pl.col("needed") / pl.col("n_items_total")
     useful = sizes.filter(share < 1, protocol="folds", method="greedy").sort(share, "benchmark")
     if useful.is_empty():
         return
     best = useful.row(0, named=True)
     sizes = sizes.filter(benchmark=best["benchmark"])
-    random = sizes.filter(protocol="folds", method="random")["items_for_mae"].drop_nulls()
+    random = sizes.filter(protocol="folds", method="random")["needed"].drop_nulls()
     detail = [
-        f"They predict an unseen model's full score with a mean error of at most {best['target_mae']:g} points.",
+        f"They rank unseen models at a Spearman correlation of {best['target_spearman']:g} or more, and predict their "
+        f"full scores with a mean error of at most {best['target_mae']:g} points.",
         f"Random items need {random[0]:,}." if len(random) else "Random items never got there.",
     ]
     if level := sizes.filter(method="greedy", random_as_good=True)["protocol"].to_list():
         where = "Over all sizes" if "folds" in level else f"On the {_listed(level)} models"
-        detail.append(f"{where}, random items are not clearly worse.")
-    headline = f"{best['items_for_mae']:,} of {best['n_items_total']:,} items can stand in for {best['benchmark']}."
+        detail.append(f"{where}, random items may do as well or better.")
+    headline = f"{best['needed']:,} of {best['n_items_total']:,} items can stand in for {best['benchmark']}."
     yield Finding("Subsets", headline, " ".join(detail), _page_of(best["benchmark"]))
 
 

@@ -28,12 +28,12 @@ _QUERIES = {
         ORDER BY n_measured DESC, benchmark
     """,
     "tiers": "SELECT tier, count(*) AS n_cells FROM completed_scores GROUP BY tier ORDER BY tier",
-    # With one or two benchmarks, comparing runs item by item says more than an overall ranking does.
+    # With one or two scores a model, comparing runs item by item says more than an overall ranking does.
     "about": """
         SELECT
             if(EXISTS (FROM completed_scores WHERE method IN ('curve', 'multivariate')), 'strict', 'default') AS method,
             (SELECT count(rank) > 1 FROM overall_abilities) AND (
-                (SELECT count(DISTINCT benchmark) > 2 FROM scores) OR NOT EXISTS (FROM pairwise_decisions)
+                (SELECT max(n_measured) > 2 FROM overall_abilities) OR NOT EXISTS (FROM pairwise_decisions)
             ) AS opens_with_overall
     """,
     # The `live_accuracy` view always describes the current version, and a report may be of another.

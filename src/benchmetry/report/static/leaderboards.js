@@ -91,7 +91,7 @@ function abilityBoard(abilities, fit) {
 function runBoard(runs, fit) {
   if (!runs.some((run) => run.ability !== null))
     return [accuracyBoard(runs), fit && note(`No abilities were fitted. ${fit.ranking_reason}`)];
-  const remark = (run) => (run.in_fit ? run.misfit && "Its answers are erratic." : `Held out. ${run.reason ?? ""}`);
+  const remark = (run) => (run.in_fit ? run.misfit && "Its answers fit the curves poorly, which is a lead to check." : `Held out. ${run.reason ?? ""}`);
   const fields = [
     ...RANK_FIELDS,
     { title: "Run", key: "run", kind: "subject", cell: (run) => withCaution(h("span.name", run.run), remark(run)) },
