@@ -84,6 +84,15 @@ def test_a_models_date_in_the_path_does_not_move_its_results_into_the_past(tmp_p
     assert [(snapshot.source, snapshot.date) for snapshot in Snapshots(project).all()] == [(f"old/{source}", APRIL)]
 
 
+@pytest.mark.parametrize("path", ["2026-04-01/a.csv", "2026-04-01/evals/a.csv", "nightly/a-2026-04-01.csv"])
+def test_an_old_copy_of_a_glob_feeds_file_is_no_second_source(tmp_path, path):
+    write(tmp_path / "benchmetry.toml", '[feeds.nightly]\nglob = "evals/*.csv"\n')
+    write(tmp_path / "evals/a.csv", scores_csv(range(4)))
+    write(tmp_path / "old" / path, scores_csv())
+    [outcome] = take_in_dated(Project.open(tmp_path, create=True), tmp_path / "old", MAY, print)
+    assert (outcome.source, outcome.reading.accepted) == ("evals/a.csv", 6)
+
+
 def test_two_files_for_one_source_and_date_do_not_replace_each_other(archive, tmp_path):
     write(archive / "board-2026-03-01.csv", scores_csv([7]))
     [outcome] = take_in_dated(Project.open(tmp_path / "project", create=True), archive, MARCH, print)

@@ -93,6 +93,10 @@ def test_a_name_that_the_terminal_cannot_show_is_spelt_out(project, monkeypatch)
     assert "\\u8857" in benchmetry(project, "sql", "SELECT '街' AS name").stdout
 
 
+def test_a_quiet_run_that_goes_well_leaves_standard_error_empty(project):
+    assert benchmetry(project, "run", project / "first.csv", "--quiet").stderr == ""
+
+
 def test_ctrl_c_stops_a_long_query(project):
     script = """import os, signal, sys, threading
 from pathlib import Path

@@ -6,7 +6,7 @@ import pytest
 
 from benchmetry.errors import BenchmetryError
 from benchmetry.sources import download
-from benchmetry.sources.feeds import empty_feeds, feed_offers, overdue_sources
+from benchmetry.sources.feeds import dropped_feeds, empty_feeds, feed_offers, is_followed, overdue_sources
 from benchmetry.sources.intake import take_in
 from benchmetry.warehouse.project import Project, today
 from benchmetry.warehouse.snapshots import Snapshots
@@ -42,6 +42,7 @@ def waits(monkeypatch):
         (Answer(status=404), "answered 404"),
         (Answer(GOOD[:-40], headers={"Content-Length": len(GOOD)}), "broke off"),
         (Answer(GOOD[:-2]), "cut short"),
+        (Answer(scores_csv(range(7)) + "".join(f"m{m},a,ERROR\n" for m in range(7, 13))), "rose from 0 to 6"),
         (Answer(""), "empty"),
         (Answer("model,benchmark,score\n"), "no "),
         (Answer("<!DOCTYPE html><html><body><h1>Bad gateway</h1></body></html>"), "web page"),
@@ -92,6 +93,11 @@ def test_an_address_is_shown_without_its_secrets_however_they_are_spelt(tmp_path
     assert feed_offers(follow(tmp_path, url), "board")[0].origin == shown
 
 
+@pytest.mark.parametrize(("path", "name"), [("s.tsv", "board.tsv"), ("export.php", "board"), ("v1.2", "board")])
+def test_a_feed_keeps_only_an_ending_that_names_a_format(tmp_path, path, name):
+    assert feed_offers(follow(tmp_path, f"http://127.0.0.1/{path}"), "board")[0].name == name
+
+
 def test_a_lost_raw_file_is_downloaded_again(tmp_path):
     with feed_server(Answer(GOOD, headers={"ETag": '"v1"'})) as server:
         project = follow(tmp_path, server.url)
@@ -107,6 +113,33 @@ def test_a_glob_that_matches_nothing_is_named(tmp_path):
     write(tmp_path / "benchmetry.toml", '[feeds.here]\nglob = "here/*"\n[feeds.gone]\nglob = "gone/*"\n')
     write(tmp_path / "here/x.csv", GOOD)
     assert empty_feeds(Project(tmp_path)) == {"gone": "gone/*"}
+
+
+def test_a_glob_feed_is_stale_if_its_folder_is_gone_but_not_if_it_is_empty(tmp_path):
+    write(tmp_path / "benchmetry.toml", '[feeds.board]\nglob = "evals/*.csv"\n')
+    file, project = write(tmp_path / "evals/x.csv", GOOD), Project.open(tmp_path, create=True)
+    assert fetch(project, MARCH).status == "new"
+    file.unlink()
+    assert feed_offers(project, "board") == []
+    file.parent.rmdir()
+    assert fetch(project, APRIL).status == "stale"
+
+
+def test_a_renamed_feed_is_pointed_out(tmp_path):
+    with feed_server(Answer(GOOD)) as server:
+        fetch(project := follow(tmp_path, server.url), MARCH)
+    assert dropped_feeds(project) == []
+    write(tmp_path / "benchmetry.toml", f'[feeds.other]\nurl = "{server.url}"\n')
+    assert dropped_feeds(Project(tmp_path)) == ["board"]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "followed"),
+    [("out/*.csv", True), ("o*", True), ("**/*.csv", True), ("./out/", True), ("*.csv", False), ("out/*.json", False)],
+)
+def test_files_that_a_feed_would_take_in_are_known_beforehand(tmp_path, pattern, followed):
+    write(tmp_path / "p[1]/benchmetry.toml", f'[feeds.lab]\nglob = "{pattern}"\n')
+    assert is_followed(Project(tmp_path / "p[1]"), tmp_path / "p[1]/out/scores.csv") == followed
 
 
 def test_a_glob_passes_over_half_written_files_and_the_projects_own(tmp_path):

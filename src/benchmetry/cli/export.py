@@ -29,19 +29,23 @@ def command(root: Path, tables: tuple[str, ...], output: Path, suffix: str, vers
     published = {name: table for name, table in declared_tables().items() if table.published}
     names = [find_name(name, published, "table") for name in tables] or list(published)
     with Warehouse(root, version) as warehouse:
-        _refuse_inputs(root.resolve(), output.resolve())
+        _refuse_inputs(root.resolve(), output.resolve(), [f"{name}.{suffix}" for name in names])
         for name in names:
             write_table(warehouse.table(published[name]), output / f"{name}.{suffix}")
         say(f"Wrote {counted(len(names), 'table')} of version {warehouse.version} to {output}.")
 
 
-def _refuse_inputs(root: Path, output: Path) -> None:
-    """`models.csv` would replace the project's own, and estimates in the drop folder would return as measurements."""
-    from benchmetry.sources.feeds import drop_folder
+def _refuse_inputs(root: Path, output: Path, files: list[str]) -> None:
+    """`models.csv` would replace the project's own, and estimates in a feed's folder would return as measurements."""
+    from benchmetry.sources.feeds import is_followed
     from benchmetry.warehouse.project import Project
 
     project = Project(root)
-    if output == root or any(output.is_relative_to(own.resolve()) for own in (project.store, drop_folder(project))):
+    if (
+        output == root
+        or output.is_relative_to(project.store)
+        or any(is_followed(project, output / file) for file in files)
+    ):
         raise BenchmetryError(
             f"{output} holds the project's inputs. Export to a folder of its own, such as `exported`."
         )

@@ -56,6 +56,14 @@ class LazyCommands(click.Group):
             return None
         return importlib.import_module(f"benchmetry.cli.{cmd_name}").command
 
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt:
+            # Click's own status, 1, would look like a failed source.
+            click.echo("\nInterrupted.", err=True)
+            ctx.exit(130)
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, section in COMMANDS.items():
             with formatter.section(title):

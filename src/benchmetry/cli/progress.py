@@ -15,12 +15,15 @@ verbose_option = click.option(
 
 
 @contextmanager
-def progress_display(*, plain: bool = False) -> Iterator[Callable[[str], None]]:
+def progress_display(*, plain: bool = False, quiet: bool = False) -> Iterator[Callable[[str], None]]:
     start = time.monotonic()
 
     def line(step: str) -> str:
         return f"[{time.monotonic() - start:5.1f} s] {printable(step)}"
 
+    if quiet:
+        yield lambda _: None
+        return
     if plain or not sys.stderr.isatty():
         yield lambda step: click.echo(line(step), err=True)
         return

@@ -37,6 +37,7 @@ _MOST_IGNORED = 10
 @click.option("--as-of", type=PastDate(), help="File the given files under this date and publish it. Default: today.")
 @click.option("--accept-changes", is_flag=True, help="Accept a feed that has shrunk or changed its scale.")
 @click.option("--dry-run", is_flag=True, help="Show how each of PATHS would be read, and store nothing.")
+@click.option("-q", "--quiet", is_flag=True, help="Show no progress, so that standard error holds only problems.")
 @read_options
 @format_option
 @verbose_option
@@ -49,6 +50,7 @@ def command(
     as_of: date | None,
     accept_changes: bool,
     dry_run: bool,
+    quiet: bool,
     options: ReadOptions,
     output_format: str,
     verbose: bool,
@@ -61,8 +63,18 @@ def command(
         if not paths:
             raise click.UsageError("--dry-run needs a file or folder to look at.")
         raise SystemExit(0 if show_dry_run(paths, options, output_format) else 1)
+    if output_format != "table":
+        raise click.UsageError("--format goes with --dry-run. After a run, use `benchmetry versions --format json`.")
     run_and_report(
-        root, paths, options, public=public, mirror=mirror, as_of=as_of, accept_changes=accept_changes, verbose=verbose
+        root,
+        paths,
+        options,
+        public=public,
+        mirror=mirror,
+        as_of=as_of,
+        accept_changes=accept_changes,
+        verbose=verbose,
+        quiet=quiet,
     )
 
 
@@ -76,9 +88,10 @@ def run_and_report(
     as_of: date | None = None,
     accept_changes: bool = False,
     verbose: bool = False,
+    quiet: bool = False,
 ) -> None:
     from benchmetry.pipelines.refresh import later_versions_lag, release_dates
-    from benchmetry.sources.feeds import empty_feeds, run_offers
+    from benchmetry.sources.feeds import dropped_feeds, empty_feeds, run_offers
     from benchmetry.sources.intake import take_in_all
     from benchmetry.warehouse.project import Project, today
     from benchmetry.warehouse.snapshots import Snapshots
@@ -87,16 +100,20 @@ def run_and_report(
     if day == today():
         for name, pattern in empty_feeds(project).items():
             click.echo(f"Warning: the feed {name} finds no results in {printable(pattern)}.", err=True)
+        for name in map(printable, dropped_feeds(project)):
+            click.echo(f"Warning: {name} is no longer a feed, but counts until `benchmetry withdraw {name}`.", err=True)
     elif public and not mirror:
         say(f"The public sources are fetched only for today. {day} uses their stored snapshots, if it has any.")
     offers = run_offers(project, day, public=public, mirror=mirror) + _named_offers(project, paths, options)
     if not Snapshots(project).states(day, with_withdrawn=True) and not offers:
         when = "" if day == today() else f" as of {day} (feeds are only fetched for today)"
-        raise BenchmetryError(f"There is nothing to read{when}. Name a file or folder, or add --public.")
+        raise BenchmetryError(
+            f"There is nothing to read in {project.root}{when}. Name a file or folder, or add --public."
+        )
     project = Project.open(root, create=True)
     outcomes = []
     try:
-        with progress_display(plain=verbose) as progress, project.lock(progress):
+        with progress_display(plain=verbose, quiet=quiet) as progress, project.lock(progress):
             outcomes = take_in_all(project, offers, day, progress, accept_changes=accept_changes)
             new = release_dates(project, [day], progress, verbose=verbose)
     finally:

@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 from benchmetry.errors import BenchmetryError
 from benchmetry.settings.reading import ReadOptions
 from benchmetry.sources.detect import discover
-from benchmetry.sources.feeds import feed_offer, file_offers, public_offer
+from benchmetry.sources.feeds import feed_offer, feed_offers, file_offers, public_offer
 from benchmetry.sources.intake import Offer, Outcome, source_name, take_in
 from benchmetry.sources.public import PUBLIC_SOURCES
 from benchmetry.warehouse.project import Project
@@ -32,11 +32,18 @@ def take_in_dated(
     Paths that differ only by their date are snapshots of one source, unless `additive` makes each a source.
     A log with companion files is one run, so it is always a source of its own.
     A path that starts with a feed's or a public source's name, once the date is gone, is that source.
+    So is one that ends like a file of a glob feed.
     """
     if not folder.is_dir():
         raise BenchmetryError(f"{folder}: there is no such folder.")
     dated: dict[tuple[date, str], list[Offer]] = {}
     outcomes = []
+    followed = [
+        (name, offer)
+        for name, feed in project.settings.feeds.items()
+        if feed.glob
+        for offer in feed_offers(project, name)
+    ]
     for bundle in _bundles(folder):
         relative = bundle[0].relative_to(folder).as_posix()
         try:
@@ -47,7 +54,8 @@ def take_in_dated(
             continue
         if day <= until:
             [offer] = file_offers(project, [bundle], options)
-            offer = offer if additive or len(bundle) > 1 else _as_series(project, folder, undated, offer)
+            if not additive and len(bundle) == 1:
+                offer = _as_followed(followed, undated, offer) or _as_series(project, folder, undated, offer)
             dated.setdefault((day, offer.source), []).append(offer)
     for (day, source), offers in sorted(dated.items()):
         if len(offers) > 1:
@@ -80,6 +88,17 @@ def _split_date(relative: str) -> tuple[date, PurePosixPath]:
         rest = rest[: match.start()].rstrip("-_ ") + rest[match.end() :]
     parts = [part.lstrip("-_ ") for part in rest.split("/") if part.lstrip("-_ ")]
     return day, PurePosixPath(*parts)
+
+
+def _as_followed(followed: list[tuple[str, Offer]], undated: PurePosixPath, offer: Offer) -> Offer | None:
+    """An old copy of one of a glob feed's files, known by the end of its path, perhaps after the feed's name."""
+
+    def is_copy(feed: str, source: str) -> bool:
+        ending = undated.parts[1:] if undated.parts[0] == feed else undated.parts
+        return any(PurePosixPath(source).parts[-len(parts) :] == parts for parts in (undated.parts, ending))
+
+    same = [live for feed, live in followed if is_copy(feed, live.source)]
+    return replace(same[0], paths=offer.paths, name=same[0].source, unattended=False) if len(same) == 1 else None
 
 
 def _as_series(project: Project, folder: Path, undated: PurePosixPath, offer: Offer) -> Offer:

@@ -1,10 +1,13 @@
 """The feeds that a project follows, and the sources that each one offers."""
 
 import glob
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
+from fnmatch import fnmatchcase
+from itertools import takewhile
 from pathlib import Path, PurePosixPath
 
 from benchmetry.errors import BenchmetryError
@@ -14,8 +17,9 @@ from benchmetry.sources.detect import discover, reason_to_pass
 from benchmetry.sources.intake import Offer, source_name
 from benchmetry.sources.public import PUBLIC_SOURCES
 from benchmetry.sources.secrets import redact
+from benchmetry.sources.tabular.file_names import file_stem
 from benchmetry.warehouse.project import Project, today
-from benchmetry.warehouse.snapshots import SourceState
+from benchmetry.warehouse.snapshots import Snapshots, SourceState
 
 DROP_FOLDER = "drop-folder"
 # People paste passwords with a slash or a space in them. A colon that no port follows gives one away.
@@ -48,7 +52,7 @@ def feed_offers(project: Project, name: str) -> list[Offer]:
     feed = settings.feeds[name]
     if feed.glob is None:
         return [feed_offer(feed, name, ())]
-    bundles = discover(_matches(project, feed.glob)).bundles
+    bundles = discover(_matches(project, feed.glob)).bundles or _lost_files(project, feed.glob)
     return [feed_offer(feed, source_name(project, bundle[0]), bundle) for bundle in bundles]
 
 
@@ -57,6 +61,35 @@ def _matches(project: Project, pattern: str) -> list[Path]:
     # Path.glob refuses absolute patterns.
     paths = sorted(project.root / match for match in glob.glob(pattern, root_dir=project.root, recursive=True))  # noqa: PTH207
     return [path for path in paths if not reason_to_pass(path, in_project=path.parent == project.root)]
+
+
+def _covers(project: Project, pattern: str, path: Path) -> bool:
+    """Whether the pattern would take in this file, which need not exist, by itself or in a folder."""
+    whole = os.path.normpath(Path(glob.escape(str(project.root)), pattern))
+    if "**" in pattern:
+        return any(fnmatchcase(str(each), whole.replace("**/", "*")) for each in (path, *path.parents))
+    return any(each.match(whole) for each in (path, *path.parents))
+
+
+def _lost_files(project: Project, pattern: str) -> list[list[Path]]:
+    """The stored files of a feed whose folder is gone, as with a lost mount. An empty folder is no fault."""
+    if project.root.joinpath(*takewhile(lambda part: not glob.has_magic(part), Path(pattern).parts)).exists():
+        return []
+    stored = (project.root / state.source for state in Snapshots(project).states(today()) if state.content)
+    return [[path] for path in stored if _covers(project, pattern, path)]
+
+
+def is_followed(project: Project, path: Path) -> bool:
+    """Whether a file that is written here would be taken in."""
+    patterns = (feed.glob for feed in project.settings.feeds.values() if feed.glob is not None)
+    return path.is_relative_to(drop_folder(project).resolve()) or any(_covers(project, p, path) for p in patterns)
+
+
+def dropped_feeds(project: Project) -> list[str]:
+    """Downloaded sources that the settings no longer name. Their last snapshots still count."""
+    stored = ((state.source, state.content) for state in Snapshots(project).states(today()))
+    downloaded = [name for name, content in stored if content and not content.public and "://" in content.origin]
+    return [name for name in downloaded if name not in project.settings.feeds]
 
 
 def empty_feeds(project: Project) -> dict[str, str]:
@@ -74,7 +107,10 @@ def feed_offer(feed: Feed, source: str, paths: Sequence[Path]) -> Offer:
     if feed.url is None:
         return offer
     origin = _shown_address(feed.url)
-    return replace(offer, url=None if paths else feed.url, origin=origin, name=source + PurePosixPath(origin).suffix)
+    # An ending such as `.php` says nothing of the format, and would end up in the default benchmark's name.
+    name = source + PurePosixPath(origin).suffix
+    name = name if file_stem(name) == source else source
+    return replace(offer, url=None if paths else feed.url, origin=origin, name=name)
 
 
 def public_offer(name: str, mirror: Path | None) -> Offer:

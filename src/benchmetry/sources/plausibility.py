@@ -12,6 +12,7 @@ from benchmetry.warehouse.tables.readings import READ_SCORES
 SMALLEST_SHARE = 0.5
 LARGEST_FACTOR = 5
 LEAST_SHARED_SCORES = 3
+LARGEST_NEW_REJECTS, _FEW_ROWS = 0.2, 2
 _CHUNK = 1 << 20
 
 
@@ -35,6 +36,8 @@ def sudden_change(store: Store, before: StoredReading, now: StoredReading) -> st
     """
     if now.accepted < SMALLEST_SHARE * before.accepted:
         return f"it shrank from {before.accepted:,} usable rows to {now.accepted:,}"
+    if now.rejected - before.rejected > max(_FEW_ROWS, LARGEST_NEW_REJECTS * before.accepted):
+        return f"its rejected rows rose from {before.rejected:,} to {now.rejected:,}"
     old, new = (
         store.scan(READ_SCORES, reading.tables.get(READ_SCORES.name, ()))
         .filter(pl.col("score") != 0)
