@@ -66,6 +66,12 @@ def test_the_tables_keep_the_whole_bank_and_say_what_is_too_small(project):
     assert query(project, "SELECT model FROM scores WHERE unit = 'rating' ORDER BY score DESC") == [("m0",), ("m1",)]
 
 
+def test_a_random_subset_is_fixed_and_is_not_the_chosen_one(project):
+    sample = chosen(project, "--size", 20, "--random")
+    assert len(set(sample)) == 20 and sample == chosen(project, "--size", 30, "--random")[:20]
+    assert len(set(sample) & set(chosen(project, "--size", 20))) < 12
+
+
 def test_subset_by_target_is_a_prefix_that_met_it_on_held_out_runs(project):
     items = chosen(project, "--mae", 3)
     assert items == chosen(project, "--size", 80)[: len(items)]

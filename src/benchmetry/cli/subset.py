@@ -24,6 +24,7 @@ def _sampling_margin(size: int, n_items: int) -> float:
 @click.option("--spearman", type=click.FloatRange(0, 1), help="The fewest items with this held-out rank correlation.")
 @click.option("--mae", type=click.FloatRange(0, 100), help="The fewest items with this held-out error, in points.")
 @click.option("--budget", type=click.FloatRange(0, 1), help="As many items as this share of the full cost buys.")
+@click.option("--random", is_flag=True, help="With --size: a fair sample, which suits a model beyond the known ones.")
 @click.option(
     "--for",
     "tool",
@@ -43,6 +44,7 @@ def command(
     spearman: float | None,
     mae: float | None,
     budget: float | None,
+    random: bool,
     tool: str,
     task: str | None,
     output: Path | None,
@@ -54,6 +56,10 @@ def command(
     """
     if (size is not None) + (budget is not None) + (spearman is not None or mae is not None) > 1:
         raise click.UsageError("Give --size, or --budget, or targets (--spearman, --mae), but only one of these.")
+    if random and size is None:
+        raise click.UsageError("--random needs --size.")
+    import numpy as np
+
     from benchmetry.compression import advice, exports
     from benchmetry.settings.project import load_settings
     from benchmetry.warehouse.frozen import ordered_items
@@ -75,6 +81,9 @@ def command(
     if size > items.height:
         raise BenchmetryError(f"{benchmark} has only {counted(items.height, 'item')}.")
 
+    if random:
+        # The legacy generator's stream is frozen, so a pinned version keeps its sample.
+        items = items.sort("item")[np.random.RandomState(0).permutation(items.height)].with_columns(cost_share=None)
     chosen = items.head(size)
     writers = {"lm-eval": exports.lm_eval_samples, "inspect": exports.inspect_sample_ids}
     text = writers[tool](chosen, task) if tool in writers else exports.id_list(chosen)
@@ -85,6 +94,7 @@ def command(
 
     cost = f", {share:.0%} of its cost" if (share := chosen["cost_share"][-1]) is not None else ""
     lines = [f"{size:,} of {benchmark}'s {counted(items.height, 'item')}{cost}, from version {version}."]
+    lines += ["They are a random sample, so read the figures for random items."] if random else []
     lines += advice.describe(quality, size)
     if quality.is_empty() and size < items.height:
         margin = _sampling_margin(size, items.height)
@@ -92,5 +102,6 @@ def command(
     if tool != "ids" and chosen["task"].n_unique() < items["task"].n_unique():
         lines.append(f"Run only these tasks: {','.join(chosen['task'].drop_nulls().unique().sort())}")
     scoring = command_line(project, "score", benchmark, "RESULTS", "--version", version)
-    lines.append("Plain accuracy on these items can be far from the full score. To predict that, run:")
+    lines += [] if random else ["Plain accuracy on these items can be far from the full score."]
+    lines.append("To predict the full score with an interval, run:")
     click.echo("\n".join(map(printable, [*lines, f"  {scoring}"])), err=True)

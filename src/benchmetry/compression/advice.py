@@ -56,6 +56,8 @@ def describe(quality: pl.DataFrame, size: int) -> list[str]:
             if row["cost_share"] and random["cost_share"]:
                 verdict += f", at {random['cost_share'] / row['cost_share']:.1f} times the cost"
             lines.append(f"  On {who}: {_figures(row)}. Random items {verdict}: {_figures(random)}.")
+            if protocol != "folds" and verdict.startswith("do better"):
+                lines.append("  For such a model, prefer `benchmetry adapt` or `subset --random`.")
             if protocol == "folds":
                 lines.append(f"  In sample, which is too hopeful: {seen}.")
     if ours["gate_missed"] is not None and ours["gate_false_alarms"] is not None:
