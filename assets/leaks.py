@@ -33,7 +33,8 @@ def look_for_leaks(inputs: Inputs) -> Outputs:
             if kind == "fingerprint":
                 found = fingerprint_test(sets, name, ids, scores, peers=scores)
             else:
-                found = _exposure_test(inputs, fitted, name)
+                # The rate is controlled below, over all the sets together.
+                found = _exposure_test(inputs, fitted, name).drop("q_value", "flagged")
         except TooLittleData as reason:
             inputs.note(f"The {kind} set {name} was not tested. {reason}")
             continue
@@ -43,7 +44,7 @@ def look_for_leaks(inputs: Inputs) -> Outputs:
         results.append(named.drop_nulls("p_value"))
     if not results:
         return {LEAK_TESTS: saved}
-    tests = pl.concat(results, how="diagonal").with_columns(benchmark=pl.lit(inputs.benchmark))
+    tests = pl.concat(results).with_columns(benchmark=pl.lit(inputs.benchmark))
     tests = tests.with_columns(q_value=q_values(tests["p_value"].to_numpy()))
     return {
         LEAK_TESTS: pl.concat(

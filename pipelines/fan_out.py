@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmetry.assets.stage import MapFunction
 from benchmetry.errors import BenchmetryError
+from benchmetry.threads import one_thread
 
 _CONNECT_SECONDS = 15
 _LOCAL_THREADS = 4
@@ -32,7 +33,7 @@ def _map_locally(function: Callable[[Any], Any], tasks: Sequence[Any]) -> list[A
 
 @contextmanager
 def open_map(address: str | None) -> Iterator[MapFunction]:
-    with threadpool_limits(1):
+    with one_thread():
         if address is None:
             yield _map_locally
         else:

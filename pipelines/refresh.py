@@ -20,7 +20,7 @@ def release_dates(
     if due and all(release.as_of <= due[-1] for release in before):
         # An unchanged day has a snapshot but no version. Without one, this past date would become current over it.
         later = [day for day in Snapshots(project).dates() if day > dates[-1]]
-        due = _due_dates(project, [*due, *later], before)
+        due = _due_dates(project, [*due, *later], before) if later else due
     if due:
         progress("Starting")
         start_checker()

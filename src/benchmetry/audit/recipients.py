@@ -8,7 +8,7 @@ from benchmetry.audit.leaks import MIN_CLEAN_ITEMS, Assignment, leak_test
 from benchmetry.errors import TooLittleData
 from benchmetry.irt import Items
 
-_ANCHOR_SHARE = 0.75
+_ANCHOR_WEIGHT = 0.75
 _AHEAD = 0.1
 
 
@@ -26,7 +26,7 @@ def recipient_test(scores: Array, items: Items, sets: Assignment, recipient: str
         return found
     second = leak_test(scores, items, own, others, peers=peers).select(found.columns)
     by_anchor, by_others = found["p_value"].to_numpy(), second["p_value"].to_numpy()
-    anchor_bound, others_bound = by_anchor / _ANCHOR_SHARE, by_others / (1 - _ANCHOR_SHARE)
+    anchor_bound, others_bound = by_anchor / _ANCHOR_WEIGHT, by_others / (1 - _ANCHOR_WEIGHT)
     both = np.maximum(np.minimum(anchor_bound, others_bound), np.where(by_others > _AHEAD, by_others, 0)).clip(0, 1)
     # The row shows the test that decided.
     decided = pl.Series((others_bound < anchor_bound) | (by_others > _AHEAD) | (np.isnan(by_anchor) & (by_others >= 0)))

@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from benchmetry.cli.dates import PastDate
-from benchmetry.cli.outcomes import fail_on_problems, report_releases, report_sources
-from benchmetry.cli.output import say
+from benchmetry.cli.outcomes import fail_on_problems, report_lag, report_releases, report_sources
 from benchmetry.cli.progress import progress_display, verbose_option
 from benchmetry.cli.read_options import read_options
 from benchmetry.errors import BenchmetryError
@@ -35,7 +34,7 @@ def command(
     In FOLDER, `2026-03-01/scores.csv` and `scores-2026-03-01.csv` are that date's snapshot of `scores.csv`. A date gets
     a version only if something changed, so a backfill can be repeated, and resumes where it stopped.
     """
-    from benchmetry.pipelines.refresh import later_versions_lag, release_dates
+    from benchmetry.pipelines.refresh import release_dates
     from benchmetry.sources.dated import take_in_dated
     from benchmetry.warehouse.project import Project, today
     from benchmetry.warehouse.snapshots import Snapshots
@@ -52,8 +51,7 @@ def command(
         new = release_dates(project, dates, progress, verbose=verbose)
     report_sources(outcomes)
     report_releases(project, new)
-    if later_versions_lag(project, last):
-        say(f"Later versions do not hold this data yet. `benchmetry backfill --from {last}` brings them up to date.")
+    report_lag(project, last)
     fail_on_problems(outcomes)
     if not Snapshots(project).states(last):
         raise BenchmetryError(f"No source has a snapshot on or before {last}. Name a folder of dated files.")

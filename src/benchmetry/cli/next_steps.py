@@ -43,7 +43,7 @@ def _some(names: list[str]) -> str:
 
 
 def _steps(benchmark: dict[str, Any]) -> list[tuple[list[object], str]]:
-    from benchmetry.warehouse.matchups import MOST_RUNS
+    from benchmetry.settings.comparison import MOST_RUNS
 
     name = benchmark["benchmark"]
     steps: list[tuple[list[object], str]] = []

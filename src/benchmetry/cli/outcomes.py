@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from datetime import date
 from typing import TYPE_CHECKING
 
 import click
@@ -63,6 +64,13 @@ def report_releases(project: Project, new: Sequence[Release]) -> None:
             suggest_next_steps(project.root)
     else:
         say(f"{'' if new else 'Nothing changed. '}Version {current.version} (as of {current.as_of}) is current.")
+
+
+def report_lag(project: Project, day: date) -> None:
+    from benchmetry.pipelines.refresh import later_versions_lag
+
+    if later_versions_lag(project, day):
+        say(f"Later versions do not hold this data yet. `benchmetry backfill --from {day}` brings them up to date.")
 
 
 def fail_on_problems(outcomes: Sequence[Outcome]) -> None:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import click
 
 from benchmetry.cli.dates import PastDate
-from benchmetry.cli.outcomes import fail_on_problems, report_releases, report_sources
+from benchmetry.cli.outcomes import fail_on_problems, report_lag, report_releases, report_sources
 from benchmetry.cli.output import format_option, say
 from benchmetry.cli.progress import progress_display, verbose_option
 from benchmetry.cli.read_options import read_options, show_dry_run
@@ -90,7 +90,7 @@ def run_and_report(
     verbose: bool = False,
     quiet: bool = False,
 ) -> None:
-    from benchmetry.pipelines.refresh import later_versions_lag, release_dates
+    from benchmetry.pipelines.refresh import release_dates
     from benchmetry.sources.feeds import dropped_feeds, empty_feeds, run_offers
     from benchmetry.sources.intake import take_in_all
     from benchmetry.warehouse.project import Project, today
@@ -119,8 +119,7 @@ def run_and_report(
     finally:
         report_sources(outcomes)
     report_releases(project, new)
-    if later_versions_lag(project, day):
-        say(f"Later versions do not hold this data yet. `benchmetry backfill --from {day}` brings them up to date.")
+    report_lag(project, day)
     fail_on_problems(outcomes)
 
 

@@ -50,16 +50,15 @@ def describe(quality: pl.DataFrame, size: int) -> list[str]:
                 f"{row['n_models']} held-out runs" if protocol == "folds" else f"the {whom} {row['n_models']}, held out"
             )
             random = rows[protocol, "random"]
-            verdict = "do as well" if row["random_as_good"] else "do worse"
-            if random["mae"] < _CLEARLY_LESS * row["mae"]:
-                verdict = "do better"
+            random_wins = random["mae"] < _CLEARLY_LESS * row["mae"]
+            verdict = "do better" if random_wins else "do as well" if row["random_as_good"] else "do worse"
             if row["cost_share"] and random["cost_share"]:
                 verdict += f", at {random['cost_share'] / row['cost_share']:.1f} times the cost"
             lines.append(f"  On {who}: {_figures(row)}. Random items {verdict}: {_figures(random)}.")
-            if protocol != "folds" and verdict.startswith("do better"):
-                lines.append("  For such a model, prefer `benchmetry adapt` or `subset --random`.")
             if protocol == "folds":
                 lines.append(f"  In sample, which is too hopeful: {seen}.")
+            elif random_wins:
+                lines.append("  For such a model, prefer `benchmetry adapt` or `subset --random`.")
     if ours["gate_missed"] is not None and ours["gate_false_alarms"] is not None:
         lines.append(
             f"  As a regression gate it missed {ours['gate_missed']:.0%} of real drops, "

@@ -6,6 +6,9 @@ from pydantic import Field
 
 from benchmetry.settings.section import Section
 
+MOST_RUNS = 20
+"""Up to this many runs, `compare` takes every pair unasked, and `auto` is Holm's correction."""
+
 
 class ComparisonSettings(Section):
     alpha: float = Field(0.05, gt=0, lt=1)
@@ -25,5 +28,5 @@ class ComparisonSettings(Section):
 
     def correction_for(self, n_runs: int) -> Literal["fdr", "holm", "none"]:
         if self.correction == "auto":
-            return "holm" if n_runs <= 20 else "fdr"
+            return "holm" if n_runs <= MOST_RUNS else "fdr"
         return self.correction

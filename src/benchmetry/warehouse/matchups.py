@@ -11,13 +11,12 @@ from benchmetry.bank import Bank
 from benchmetry.comparison.paired import LEVEL_WITHIN, compare_all
 from benchmetry.comparison.run_settings import settings_differ
 from benchmetry.errors import BenchmetryError
-from benchmetry.settings.comparison import ComparisonSettings
+from benchmetry.settings.comparison import MOST_RUNS, ComparisonSettings
 from benchmetry.text import counted
 from benchmetry.warehouse.reader import Warehouse, find_name
 from benchmetry.warehouse.run_names import matching_runs
 from benchmetry.warehouse.tables.catalog import ITEMS, RUNS
 
-MOST_RUNS = 20
 MOST_SUBSETS = 8
 _KEY = ("benchmark", "run_a", "run_b")
 
