@@ -9,14 +9,16 @@ import pytest
 from filelock import FileLock
 from threadpoolctl import threadpool_limits
 
+from benchmetry.assets.calibration import complete_scores, fit_reference
 from benchmetry.warehouse import database
 from support import DATA, benchmetry
+from support.projects import only_stages
 
 LONGEST = {
     "test_manual.py",
     "test_page.py",
     "test_serve.py",
-    "test_cluster.py",
+    "test_same_tables.py",
     "test_faults.py",
     "test_real_harnesses.py",
 }
@@ -62,6 +64,20 @@ def _declare_the_tables_once(tmp_path_factory):
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(database, "fill_database", fill_a_copy)
+        yield
+
+
+@pytest.fixture
+def few_stages():
+    """Runs in this process make only the scores."""
+    with only_stages():
+        yield
+
+
+@pytest.fixture
+def with_estimates(few_stages):
+    """They make the estimates too."""
+    with only_stages(fit_reference, complete_scores):
         yield
 
 

@@ -3,13 +3,17 @@
 import os
 import re
 import runpy
+import shlex
 import shutil
 import subprocess
 import sys
+from contextlib import chdir
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 
+from benchmetry.cli.main import cli
 from benchmetry.warehouse.reader import Warehouse
 from support import ROOT
 
@@ -17,6 +21,11 @@ PAGES = sorted([ROOT / "README.md", *(ROOT / "docs").rglob("*.md")])
 GENERATE = runpy.run_path(str(ROOT / "docs/generate.py"))
 # As Polars prints one, or as a command does: nothing follows the rule beneath the headers.
 EMPTY_TABLE = re.compile(r"^shape: \(0,|^─+\n(\n|\Z)", re.MULTILINE)
+# The shell prints each command's folder and arguments, and is told its exit status. All else goes to a file.
+HAND_OVER = """exec 3>&1 4<&0 >"$1/shown" 2>&1 </dev/null
+scratch=$1
+benchmetry() { echo "$(printf '%q ' "$PWD" "$@")" >&3; read -r code <&4; cat "$scratch/answer"; return "$code"; }
+"""
 
 
 def blocks(page):
@@ -27,27 +36,57 @@ def page_id(page):
     return str(page.relative_to(ROOT))
 
 
+def run_shell(code, project, scratch):
+    """Bash runs the block, and hands each `benchmetry` command to this process, which has its imports already."""
+    command = ["bash", "-euo", "pipefail", "-c", HAND_OVER + code, "bash", scratch]
+    with subprocess.Popen(command, cwd=project, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as shell:
+        for folder, *arguments in map(shlex.split, shell.stdout):
+            with chdir(folder):
+                result = CliRunner().invoke(cli, arguments, catch_exceptions=False)
+            (scratch / "answer").write_bytes(result.stdout_bytes)
+            print(result.stderr, file=sys.stderr)
+            print(result.exit_code, file=shell.stdin, flush=True)
+    shown = (scratch / "shown").read_text(encoding="utf-8")
+    assert shell.returncode == 0, f"{code}\n{shown}"
+    assert not EMPTY_TABLE.search(shown), f"no rows from {code}\n{shown}"
+
+
+def run_sql(code, project, _):
+    with Warehouse(project) as warehouse:
+        for statement in filter(str.strip, re.split(r";\s*$", code, flags=re.MULTILINE)):
+            assert warehouse.query(statement).height, f"no rows from {statement}"
+
+
+def run_python(code, project, _):
+    environment = {**os.environ, "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    done = subprocess.run([sys.executable, "-c", code], cwd=project, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, f"{code}\n{done.stdout}\n{done.stderr}"
+    assert not EMPTY_TABLE.search(done.stdout), f"no rows from {code}\n{done.stdout}"
+
+
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=page_id)
 def test_the_examples_run_in_the_demo_project(page, demo_project, tmp_path):
     project = shutil.copytree(demo_project, tmp_path / "demo")
-    environment = {**os.environ, "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
-    commands = [
-        ["bash", "-euo", "pipefail", "-c", code] if kind == "sh" else code
-        for kind, code in blocks(page)
-        if kind != "python"
-    ]
+    for kind, code in blocks(page):
+        if kind != "python":
+            {"sh": run_shell, "sql": run_sql}[kind](code, project, tmp_path)
     # A page's Python blocks continue one another.
     if script := "\n".join(code for kind, code in blocks(page) if kind == "python"):
-        commands.append([sys.executable, "-c", script])
-    for command in commands:
-        if isinstance(command, list):
-            done = subprocess.run(command, cwd=project, env=environment, capture_output=True, text=True)
-            assert done.returncode == 0, f"{command[-1]}\n{done.stdout}\n{done.stderr}"
-            assert not EMPTY_TABLE.search(done.stdout), f"no rows from {command[-1]}\n{done.stdout}"
-        else:
-            with Warehouse(project) as warehouse:
-                for statement in filter(str.strip, re.split(r";\s*$", command, flags=re.MULTILINE)):
-                    assert warehouse.query(statement).height, f"no rows from {statement}"
+        run_python(script, project, tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("run", "code", "message"),
+    [
+        (run_sql, "SELECT 1;\nFROM scores WHERE false;", "no rows"),
+        (run_shell, "benchmetry sql 'FROM scores WHERE false'", "no rows"),
+        (run_python, "import polars; print(polars.DataFrame({'model': []}))", "no rows"),
+        (run_shell, "benchmetry best --no-such-flag\necho carried on", "no-such-flag"),
+    ],
+)
+def test_an_example_that_returns_no_rows_or_an_error_fails(run, code, message, demo_project, tmp_path):
+    with pytest.raises(AssertionError, match=message):
+        run(code, demo_project, tmp_path)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=page_id)

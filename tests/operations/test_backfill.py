@@ -8,6 +8,8 @@ from benchmetry.warehouse.snapshots import Snapshots
 from support import query
 from support.projects import APRIL, MARCH, MAY, invoke, scores_csv, write
 
+pytestmark = pytest.mark.usefixtures("few_stages")
+
 HISTORY = """SELECT as_of, is_current, count(*) FROM history.observations JOIN versions USING (version)
              GROUP BY version, as_of, is_current ORDER BY as_of, version"""
 WINDOW = ("--from", "2026-02-20", "--to", "2026-05-10")
@@ -58,7 +60,7 @@ def test_a_past_date_does_not_become_current_over_a_later_unchanged_day(project)
     assert query(project, HISTORY) == [(MARCH, False, 6), (APRIL, False, 4), (MAY, True, 6)]
 
 
-def test_a_backfill_gives_a_later_version_its_track_record(tmp_path):
+def test_a_backfill_gives_a_later_version_its_track_record(tmp_path, with_estimates):
     scores = scores_csv(range(16), "abc")
     write(tmp_path / "archive/2026-05-01/board.csv", scores)
     invoke(tmp_path / "project", "backfill", tmp_path / "archive", *WINDOW)

@@ -1,6 +1,4 @@
 import json
-import os
-import random
 import signal
 import subprocess
 import sys
@@ -12,10 +10,8 @@ import pytest
 from benchmetry.cli.main import COMMANDS
 from benchmetry.cli.output import show
 from benchmetry.errors import BenchmetryError
-from benchmetry.warehouse.project import Project
-from benchmetry.warehouse.versions import load_versions
-from support import PROGRAM, benchmetry, query
-from support.projects import invoke, responses_csv, scores_csv, write
+from support import benchmetry, query
+from support.projects import invoke, scores_csv, write
 
 
 @pytest.mark.parametrize("escape", ["\x1b[2J", "\x1b]0;title\x07", "\x9b2J"])
@@ -126,19 +122,3 @@ def test_someone_elses_warehouse_is_never_replaced(tmp_path):
     with pytest.raises(BenchmetryError, match="cannot be opened"):
         invoke(tmp_path, "sql", "SELECT 1")
     assert query(tmp_path, "FROM orders") == [(1,)]
-
-
-def test_row_order_and_hash_seed_change_no_table(tmp_path):
-    results = []
-    for seed in (1, 2):
-        root = tmp_path / str(seed)
-        for name, text in {
-            "s.csv": scores_csv(range(14), "abcd").replace("m3,c,39\n", ""),
-            "r.csv": responses_csv("x"),
-        }.items():
-            header, *rows = text.splitlines(keepends=True)
-            write(root / "inbox" / name, header + "".join(random.Random(seed).sample(rows, len(rows))))
-        subprocess.run([PROGRAM, "-C", root, "run"], env={**os.environ, "PYTHONHASHSEED": str(seed)}, check=True)
-        results.append(load_versions(Project.open(root))[0].tables)
-    # These two record each row's place and each file's hash.
-    assert {name for name in results[0] if results[0][name] != results[1][name]} == {"observations", "sources"}

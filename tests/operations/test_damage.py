@@ -19,7 +19,7 @@ from benchmetry.warehouse.project import Project
 from benchmetry.warehouse.snapshots import Content, Snapshot, Snapshots
 from benchmetry.workflows.alerts import Alerts
 from support import query
-from support.projects import APRIL, MARCH, copy_of, invoke, scores_csv, write
+from support.projects import APRIL, MARCH, copy_of, invoke, only_stages, scores_csv, write
 
 HISTORY = "SELECT version, count(*) FROM history.observations GROUP BY 1 ORDER BY 1"
 
@@ -32,12 +32,13 @@ def told(project, *arguments):
 @pytest.fixture(scope="module")
 def _april(_march, tmp_path_factory):
     root = copy_of(_march, tmp_path_factory.mktemp("april") / "project")
-    invoke(root, "run", write(root / "second.csv", scores_csv([3, 4])), "--as-of", APRIL)
+    with only_stages():
+        invoke(root, "run", write(root / "second.csv", scores_csv([3, 4])), "--as-of", APRIL)
     return root
 
 
 @pytest.fixture
-def april(_april, tmp_path):
+def april(_april, tmp_path, few_stages):
     return copy_of(_april, tmp_path / "project")
 
 

@@ -15,21 +15,33 @@ import polars as pl
 import pytest
 
 from benchmetry.assets import stages
+from benchmetry.assets.catalog import reconcile_runs
+from benchmetry.assets.irt import fit_items
+from benchmetry.assets.scores import score_matrix
 from benchmetry.errors import BenchmetryError
 from benchmetry.pipelines import build_definitions
 from benchmetry.settings.reading import ReadOptions
 from benchmetry.sources.feeds import file_offers
 from benchmetry.sources.intake import take_in
 from benchmetry.tables.catalog import SCORES
-from benchmetry.tables.irt import ABILITIES
 from benchmetry.warehouse.project import Project
 from benchmetry.warehouse.publish import publish, refresh_warehouse
 from benchmetry.warehouse.versions import Version, load_versions
-from support import PROGRAM, benchmetry, query
-from support.projects import APRIL, MAY, copy_of, invoke, release, responses_csv, scores_csv, write
+from support import PROGRAM, query
+from support.projects import (
+    APRIL,
+    MAY,
+    copy_of,
+    invoke,
+    only_stages,
+    release,
+    responses_csv,
+    scores_csv,
+    using_stages,
+    write,
+)
 
-STATE = """SELECT (SELECT count(*) FROM observations), (SELECT count(*) FROM completed_scores WHERE tier = 'measured'),
-                  (SELECT count(*) FROM versions)"""
+STATE = """SELECT (SELECT count(*) FROM observations), (SELECT count(*) FROM scores), (SELECT count(*) FROM versions)"""
 OLD, NEW = [(6, 6, 1)], [(10, 10, 2)]
 
 # Dies at the nth step of publish: any file operation, or the middle of the database's transaction.
@@ -73,15 +85,15 @@ def recovers(root):
     return query(root, STATE) == NEW and not list(root.glob("store/scratch/*"))
 
 
-def replace_stage(monkeypatch, table, compute):
-    [stage] = [stage for stage in stages.STAGES if table in stage.outputs]
+def replacing(stage, compute):
+    """The runs within it call `compute` with the stage's real function and its inputs."""
 
     def replacement(inputs):
         return compute(stage.compute, inputs)
 
     replacement.__name__ = stage.name
-    replaced = [dataclasses.replace(each, compute=replacement) if each is stage else each for each in stages.STAGES]
-    monkeypatch.setattr(stages, "STAGES", replaced)
+    changed = dataclasses.replace(stage, compute=replacement)
+    return using_stages(tuple(changed if each is stage else each for each in stages.STAGES))
 
 
 def test_a_kill_between_any_two_steps_of_publish(project, tmp_path):
@@ -126,43 +138,40 @@ def test_a_full_disk(project, room):
     assert recovers(project)
 
 
-def test_two_runs_at_once(project):
-    files = [write(project / f"batch{n}.csv", scores_csv([n])) for n in (3, 4)]
+def test_a_run_waits_for_another_and_then_publishes_under_an_analyst_who_holds_the_file_open(project):
+    command = [PROGRAM, "-C", project, "run", write(project / "third.csv", scores_csv([5]))]
     with Project.open(project).lock():
-        runs = [subprocess.Popen([PROGRAM, "-C", project, "run", f], stderr=subprocess.PIPE, text=True) for f in files]
-        assert all("Waiting for another run" in run.stderr.readline() for run in runs)
-    for run in runs:
-        run.communicate()
-    assert [run.returncode for run in runs] == [0, 0]
-    assert query(project, STATE) == [(10, 10, 3)]
+        waiting = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
+        assert "Waiting for another run" in waiting.stderr.readline()
+        stage_april(project)
+        release(project, APRIL)
+        analyst = duckdb.connect(str(project / "warehouse.duckdb"), read_only=True)
+    with analyst:
+        _, errors = waiting.communicate()
+        assert waiting.returncode == 0, errors
+        assert analyst.execute(STATE).fetchall() == NEW
+    assert query(project, STATE) == [(12, 12, 3)]
 
 
-def test_a_failed_check_names_the_rows_and_blocks_every_way_to_publish(project, monkeypatch):
+def test_a_failed_check_names_the_rows_and_blocks_every_way_to_publish(project):
+    def miscounted(real, inputs):
+        tables = real(inputs)
+        return {**tables, SCORES: tables[SCORES].with_columns(n_observations=pl.lit(0))}
+
     stage_april(project)
-    replace_stage(
-        monkeypatch,
-        SCORES,
-        lambda real, inputs: {**real(inputs), SCORES: real(inputs)[SCORES].with_columns(n_observations=pl.lit(0))},
-    )
-    with pytest.raises(BenchmetryError, match=r"scores: n_observations is outside 1\.\. in 10 .*\('m0', 'a'\)"):
+    with (
+        replacing(score_matrix, miscounted),
+        pytest.raises(BenchmetryError, match=r"scores: n_observations is outside 1\.\. in 10 .*\('m0', 'a'\)"),
+    ):
         invoke(project, "run", "--as-of", APRIL)
     job = build_definitions(project).resolve_job_def("release")
     with pytest.raises(BenchmetryError, match=r"not passed their checks.*scores"):
         job.execute_in_process(partition_key=str(APRIL), asset_selection=[dg.AssetKey("warehouse")])
     assert query(project, STATE) == OLD
-    monkeypatch.undo()
     # In real life the cure is new code, which has its own cache.
     for entry in (project / "store/cache").iterdir():
         entry.unlink()
     assert recovers(project)
-
-
-def test_an_analyst_holding_the_file_open(project):
-    stage_april(project)
-    with duckdb.connect(str(project / "warehouse.duckdb"), read_only=True) as analyst:
-        benchmetry(project, "run", "--as-of", APRIL)
-        assert analyst.execute(STATE).fetchall() == OLD
-    assert query(project, STATE) == NEW
 
 
 def test_an_analysts_unsaved_changes_are_neither_swapped_over_nor_deleted(project):
@@ -195,15 +204,15 @@ def test_a_moved_folder_keeps_its_history_and_its_sources(project, tmp_path):
     assert recovers(moved)
 
 
-def test_one_benchmarks_failed_fit_is_recorded_and_tried_again(project, monkeypatch):
+def test_one_benchmarks_failed_fit_is_recorded_and_tried_again(project):
     files = [write(project / f"{name}.csv", responses_csv(name, seed)) for seed, name in enumerate(["fine", "cursed"])]
-    replace_stage(monkeypatch, ABILITIES, lambda real, inputs: 1 / 0 if inputs.benchmark == "cursed" else real(inputs))
-    invoke(project, "run", *files, "--as-of", MAY)
     failed = "SELECT subject, message FROM notices WHERE kind = 'failed'"
-    assert query(project, "SELECT DISTINCT benchmark FROM abilities") == [("fine",)]
-    assert query(project, failed) == [("cursed", "ZeroDivisionError: division by zero")]
-    assert "Nothing changed" in invoke(project, "run")
-    monkeypatch.undo()
-    invoke(project, "run")
-    assert query(project, "SELECT count(DISTINCT benchmark) FROM abilities") == [(2,)]
+    with only_stages(reconcile_runs, fit_items):
+        with replacing(fit_items, lambda real, inputs: 1 / 0 if inputs.benchmark == "cursed" else real(inputs)):
+            invoke(project, "run", *files, "--as-of", MAY)
+            assert query(project, "SELECT DISTINCT benchmark FROM item_parameters") == [("fine",)]
+            assert query(project, failed) == [("cursed", "ZeroDivisionError: division by zero")]
+            assert "Nothing changed" in invoke(project, "run")
+        invoke(project, "run")
+    assert query(project, "SELECT count(DISTINCT benchmark) FROM item_parameters") == [(2,)]
     assert query(project, failed) == []

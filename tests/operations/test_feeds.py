@@ -319,7 +319,7 @@ def test_a_feed_with_no_recent_fetch_is_overdue(tmp_path):
     assert overdue_sources(project, states, APRIL) == {"board": "its last good fetch was on 2026-03-01"}
 
 
-def test_a_glob_feed_gives_its_files_their_options_and_licence(tmp_path):
+def test_a_glob_feed_gives_its_files_their_options_and_licence(tmp_path, few_stages):
     feed = '[feeds.lab]\nglob = "inbox/*.csv"\nbenchmark = "quiz"\nlicence = "MIT"\ncolumns = {score = "Punkte"}\n'
     write(tmp_path / "benchmetry.toml", feed)
     write(tmp_path / "inbox/x.csv", "model,Punkte,Rang\nm0,41.5,2\nm1,60,1\n")

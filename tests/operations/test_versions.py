@@ -8,13 +8,13 @@ import pytest
 from benchmetry.assets.stages import STAGES
 from benchmetry.errors import BenchmetryError
 from benchmetry.settings.operations import RetentionSettings
-from benchmetry.sources.feeds import file_offers, run_offers
-from benchmetry.sources.intake import take_in, take_in_all
-from benchmetry.warehouse.project import Project, today
+from benchmetry.sources.feeds import file_offers
+from benchmetry.sources.intake import take_in
+from benchmetry.warehouse.project import Project
 from benchmetry.warehouse.retention import expired
-from benchmetry.warehouse.versions import NAME_FILES, load_versions
+from benchmetry.warehouse.versions import NAME_FILES
 from support import query
-from support.projects import APRIL, MARCH, MAY, invoke, release, responses_csv, scores_csv, write
+from support.projects import APRIL, MARCH, MAY, invoke, release, scores_csv, write
 
 CURRENT = "SELECT version, (SELECT count(*) FROM observations) FROM versions WHERE is_current"
 
@@ -27,7 +27,7 @@ def diff(project, old, new):
     return json.loads(invoke(project, "diff", old, new, "--format", "json"))
 
 
-def test_diff_tells_data_names_and_settings_apart(project):
+def test_diff_tells_data_names_and_settings_apart(project, with_estimates):
     add(project, "first.csv", scores_csv().replace("m0,a,20", "m0,a,24") + "m9,a,50\n", APRIL)
     changes = diff(project, 1, 2)
     assert changes["causes"] == [{"cause": "data", "detail": "source first.csv changed"}]
@@ -117,7 +117,7 @@ def test_prune_can_keep_more_days_than_the_calendar_has(project):
     assert expired(Project.open(project), RetentionSettings(keep_days=999_999)) == []
 
 
-def test_the_track_record_scores_the_last_estimate_and_outlives_it(project):
+def test_the_track_record_scores_the_last_estimate_and_outlives_it(project, with_estimates):
     add(project, "first.csv", scores_csv(range(16), "abc").replace("m7,c,53\n", ""), APRIL)
     [estimate] = query(project, "SELECT score, tier FROM completed_scores WHERE model = 'm7' AND benchmark = 'c'")
     add(project, "late.csv", "model,benchmark,score\nm7,c,90\n", MAY)
@@ -128,19 +128,6 @@ def test_the_track_record_scores_the_last_estimate_and_outlives_it(project):
     assert query(project, "SELECT tier, n_cells, coverage FROM live_accuracy") == [(estimate[1], 1, 0)]
 
 
-def test_only_the_changed_benchmark_is_recomputed_and_stored(project):
-    write(project / "inbox/steady.csv", responses_csv("steady"))
-    write(project / "inbox/moving.csv", responses_csv("moving", seed=1))
-    invoke(project, "run")
-    write(project / "inbox/moving.csv", responses_csv("moving", seed=2))
-    opened = Project.open(project)
-    take_in_all(opened, run_offers(opened, today()), today(), print)
-    assert {task.benchmark for task in release(project, today()).computed} == {None, "moving"}
-    copies = "SELECT benchmark, count(*) / 360 FROM {}.responses GROUP BY ALL ORDER BY 1"
-    assert query(project, copies.format("history")) == [("moving", 2), ("steady", 2)]
-    assert query(project, copies.format("store")) == [("moving", 2), ("steady", 1)]
-
-
 def test_exported_csv_is_safe_in_a_spreadsheet_and_parquet_is_exact(project, tmp_path):
     name = '=HYPERLINK("x")'
     add(project, "odd.csv", 'model,benchmark,score\n"=HYPERLINK(""x"")",elo,-1200\n', APRIL)
@@ -149,16 +136,3 @@ def test_exported_csv_is_safe_in_a_spreadsheet_and_parquet_is_exact(project, tmp
     assert pl.read_parquet(tmp_path / "out/scores.parquet").row(0)[:3] == (name, "elo", -1200)
     with (tmp_path / "out/scores.csv").open(encoding="utf-8-sig") as file:
         assert list(csv.reader(file))[1][:3] == [f"'{name}", "elo", "-1200.0"]
-
-
-def test_the_order_of_arrival_changes_no_result(tmp_path):
-    """The tolerance is zero: no fit starts from an earlier version's."""
-    early, late = scores_csv(range(9), "abcd").replace("m3,c,39\n", ""), scores_csv(range(9, 14), "abc")
-    files, results = {"early.csv": early, "late.csv": late, "bank.csv": responses_csv("x")}, []
-    for name, days in {"one": [["early.csv", "bank.csv"], ["late.csv"]], "other": [["late.csv"], list(files)]}.items():
-        for day, names in zip((MARCH, APRIL), days, strict=True):
-            invoke(tmp_path / name, "run", *(write(tmp_path / name / n, files[n]) for n in names), "--as-of", day)
-        results.append(load_versions(Project.open(tmp_path / name))[-1].tables)
-    assert results[0]["estimate_sources"] and results[0]["item_parameters"]
-    # These two record when things arrived.
-    assert {name for name in results[0] if results[0][name] != results[1][name]} <= {"sources", "track_record"}

@@ -1,15 +1,23 @@
 """Small simulated projects, driven in this process to spare each test the start-up."""
 
 import shutil
+from contextlib import contextmanager
 from datetime import date
 
 import numpy as np
+import pytest
 from click.testing import CliRunner
 
 from benchmetry.assets import stages
+from benchmetry.assets.catalog import build_catalogue, resolve_names
+from benchmetry.assets.scores import score_matrix
 from benchmetry.cli.main import cli
+from benchmetry.pipelines import automation, definitions, resources, site
 from benchmetry.pipelines.launch import run_release
-from benchmetry.runner.build import Build
+from benchmetry.runner.build import READ_TABLES, Build
+from benchmetry.runner.shares import tables_needed
+from benchmetry.runner.stage import stage
+from benchmetry.tables.calibration import COMPLETED_SCORES
 from benchmetry.warehouse.project import Project
 
 MARCH, APRIL, MAY = date(2026, 3, 1), date(2026, 4, 1), date(2026, 5, 1)
@@ -53,3 +61,30 @@ def release(root, day):
 def copy_of(project, target):
     shutil.copytree(project, target)
     return target
+
+
+@contextmanager
+def only_stages(*kept):
+    """Within it, a run has these stages and those that make `scores`. Every other table is published empty.
+
+    A run's cost grows with its steps, and most tests of the engine look only at the observations and the versions.
+    """
+    kept = (resolve_names, build_catalogue, score_matrix, *kept)
+    needed = {COMPLETED_SCORES, *(table for each in kept for table in tables_needed(each))}
+    lacking = needed - {*READ_TABLES, *(table for each in kept for table in each.outputs)}
+
+    @stage(group="catalog", inputs=[], outputs=sorted(lacking, key=lambda table: table.name))
+    def leave_empty(_):
+        """Stands in for the stages that are left out."""
+        return {}
+
+    with using_stages((*kept, leave_empty)):
+        yield
+
+
+@contextmanager
+def using_stages(chosen):
+    with pytest.MonkeyPatch.context() as patch:
+        for module in (stages, automation, definitions, resources, site):
+            patch.setattr(module, "STAGES", chosen)
+        yield
