@@ -8,7 +8,7 @@ demo: .venv/installed
 
 test: .venv/installed-dev
 	$(BIN)/python -m compileall -q src assets pipelines sql
-	$(BIN)/pytest -q -n 2 --dist loadfile --no-loadscope-reorder
+	$(BIN)/pytest -q -n 2 --dist loadgroup --no-loadscope-reorder
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -14,14 +14,7 @@ from benchmetry.warehouse import database
 from support import DATA, benchmetry
 from support.projects import only_stages
 
-LONGEST = {
-    "test_manual.py",
-    "test_page.py",
-    "test_serve.py",
-    "test_same_tables.py",
-    "test_faults.py",
-    "test_real_harnesses.py",
-}
+LONGEST = {"operations", "docs", "report"}
 
 
 def built_once(tmp_path_factory, name, *arguments):
@@ -44,9 +37,12 @@ def pytest_configure():
     gc.set_threshold(50_000)
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """The longest files go first, so that the workers finish together."""
-    items.sort(key=lambda item: item.path.name not in LONGEST)
+    """One worker takes a whole folder, whose tests share projects. The longest go first, so that all end together."""
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group(item.path.parent.name))
+    items.sort(key=lambda item: item.path.parent.name not in LONGEST)
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -7,10 +7,11 @@ from types import SimpleNamespace
 import polars as pl
 import pytest
 
+from benchmetry.assets.catalog import reconcile_runs
 from benchmetry.errors import BenchmetryError
 from benchmetry.workflows.best import Board, first_trusted, first_well_measured, narrowed, rivals, tied, with_costs
 from support import query
-from support.projects import invoke, responses_csv, write
+from support.projects import invoke, only_stages, responses_csv, write
 
 STRONG, WEAK = "sim-aster-3-120b", "sim-birch-1-8b"
 
@@ -98,7 +99,9 @@ def test_a_training_run_and_a_stray_item_file_get_plain_words(tmp_path):
     assert "No model is ranked overall. An ability scale needs scores of two models." in invoke(tmp_path, "best")
 
     items = write(tmp_path / "bank.csv", "item,text,key\n" + "".join(f"q{n},What is {n}?,A\n" for n in range(30)))
-    assert "give --benchmark exam" in invoke(tmp_path, "run", write(tmp_path / "r.csv", responses_csv("exam")), items)
+    with only_stages(reconcile_runs):
+        said = invoke(tmp_path, "run", write(tmp_path / "r.csv", responses_csv("exam")), items)
+    assert "give --benchmark exam" in said
 
 
 def test_a_filter_names_the_unknowns_that_would_lead():

@@ -91,7 +91,7 @@ def test_a_notebook_shows_a_results_frames_and_keeps_names_as_text(project):
     assert "<table" in shown and "&lt;script&gt;" in shown and "<script>" not in shown
 
 
-def test_a_run_publishes_what_it_can_read_and_then_raises(tmp_path):
+def test_a_run_publishes_what_it_can_read_and_then_raises(tmp_path, few_stages):
     project = benchmetry.open(tmp_path / "new")
     with pytest.raises(BenchmetryError, match="does not exist yet"):
         project.best()

@@ -4,7 +4,11 @@ import shlex
 
 import pytest
 
-from support.projects import invoke, write
+from benchmetry.assets.catalog import reconcile_runs
+from benchmetry.assets.comparison import compare_runs
+from benchmetry.assets.compression import compress
+from benchmetry.assets.irt import fit_items, place_runs
+from support.projects import invoke, only_stages, write
 
 
 def results(solved, model=None):
@@ -21,7 +25,8 @@ def ran(tmp_path_factory):
     for name, model, solved in [("x", "x", 5), ("y", "y", 9), ("old/z", "z", 5), ("new/z", "z", 9)]:
         content = results(solved, model)
         write(folder / f"in/{name}.csv", content.replace(",t", ",u") if model == "z" else content)
-    return folder / "project", invoke(folder / "project", "run", folder / "in")
+    with only_stages(reconcile_runs, compare_runs, fit_items, place_runs, compress):
+        return folder / "project", invoke(folder / "project", "run", folder / "in")
 
 
 def test_the_printed_commands_lead_to_the_answer(ran):

@@ -2,7 +2,6 @@
 
 import dataclasses
 import shlex
-import subprocess
 
 import polars as pl
 import pytest
@@ -11,6 +10,7 @@ from benchmetry.demo import write_world
 from benchmetry.demo.findings import defects, estimate_errors, rank_correlation, tool_gain
 from benchmetry.warehouse.reader import Warehouse
 from support import query
+from support.projects import invoke
 
 
 @pytest.fixture(scope="module")
@@ -87,7 +87,8 @@ def test_the_demo_tells_of_a_repair_a_training_run_and_a_board(demo_output):
 def test_the_suggested_commands_work(demo_project, demo_output):
     assert "Wrong answer key" in demo_output
     commands = [shlex.split(line) for line in demo_output.splitlines() if "benchmetry -C " in line]
-    outputs = {command[3]: subprocess.check_output(command, text=True) for command in commands}
+    assert all(command[:2] == ["benchmetry", "-C"] for command in commands)
+    outputs = {command[3]: invoke(*command[2:]) for command in commands}
     assert outputs["gate"].startswith("Pass")
     assert "sim-functions" in outputs["checkpoints"]
     assert "support" in outputs["best"]

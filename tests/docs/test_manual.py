@@ -18,6 +18,8 @@ from benchmetry.warehouse.reader import Warehouse
 from support import ROOT
 
 PAGES = sorted([ROOT / "README.md", *(ROOT / "docs").rglob("*.md")])
+# What these pages run is over once the scores are made.
+ABOUT_READING = {"catalogue.md", "your-data.md"}
 GENERATE = runpy.run_path(str(ROOT / "docs/generate.py"))
 # As Polars prints one, or as a command does: nothing follows the rule beneath the headers.
 EMPTY_TABLE = re.compile(r"^shape: \(0,|^─+\n(\n|\Z)", re.MULTILINE)
@@ -65,7 +67,9 @@ def run_python(code, project, _):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=page_id)
-def test_the_examples_run_in_the_demo_project(page, demo_project, tmp_path):
+def test_the_examples_run_in_the_demo_project(page, demo_project, tmp_path, request):
+    if page.name in ABOUT_READING:
+        request.getfixturevalue("few_stages")
     project = shutil.copytree(demo_project, tmp_path / "demo")
     for kind, code in blocks(page):
         if kind != "python":

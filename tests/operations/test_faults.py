@@ -28,6 +28,7 @@ from benchmetry.warehouse.project import Project
 from benchmetry.warehouse.publish import publish, refresh_warehouse
 from benchmetry.warehouse.versions import Version, load_versions
 from support import PROGRAM, query
+from support.processes import background
 from support.projects import (
     APRIL,
     MAY,
@@ -44,16 +45,16 @@ from support.projects import (
 STATE = """SELECT (SELECT count(*) FROM observations), (SELECT count(*) FROM scores), (SELECT count(*) FROM versions)"""
 OLD, NEW = [(6, 6, 1)], [(10, 10, 2)]
 
-# Dies at the nth step of publish: any file operation, or the middle of the database's transaction.
+# For the nth folder that it is given, a child dies at the nth step of publish: any file operation, or the middle of the
+# database's transaction. The imports are made once, before the forks.
 KILLED_PUBLISH = """
 import os, signal, sys
 from pathlib import Path
+import pandas, pyarrow.dataset
 from benchmetry.warehouse import database
 from benchmetry.warehouse.project import Project
 from benchmetry.warehouse.publish import publish
 from benchmetry.warehouse.versions import Version
-
-project, version, steps_left = Project.open(Path(sys.argv[1])), Version.load(Path(sys.argv[2])), int(sys.argv[3])
 
 def step():
     global steps_left
@@ -68,8 +69,13 @@ def on_event(event, arguments):
 
 update = database._update_history
 database._update_history = lambda *arguments: (step(), update(*arguments))[1]
-sys.addaudithook(on_event)
-publish(project, version)
+for steps_left, folder in enumerate(sys.stdin):
+    if not os.fork():
+        project, version = Project.open(Path(folder.strip())), Version.load(Path(sys.argv[1]))
+        sys.addaudithook(on_event)
+        publish(project, version)
+        os._exit(0)
+    print(os.waitstatus_to_exitcode(os.wait()[1]), flush=True)
 """
 
 
@@ -104,19 +110,24 @@ def test_a_kill_between_any_two_steps_of_publish(project, tmp_path):
     for folder in ("store/tables", "store/cache"):
         shutil.copytree(rehearsal / folder, project / folder, dirs_exist_ok=True, ignore=lambda *_: ["warehouse.json"])
     seen = []
-    for step in itertools.count():
-        victim = copy_of(project, tmp_path / f"step{step}")
-        code = subprocess.run([sys.executable, "-c", KILLED_PUBLISH, victim, manifest, str(step)]).returncode
-        if code == 0:
-            break
-        assert code == -signal.SIGKILL
-        seen.append(query(victim, STATE))
-        # What the next run does: it finishes a committed swap, or else publishes again.
-        opened = Project.open(victim)
-        with opened.lock():
-            refresh_warehouse(opened) if len(load_versions(opened)) == 2 else publish(opened, Version.load(manifest))
-        assert query(victim, STATE) == NEW and not list(victim.glob("store/scratch/*"))
-    assert len(seen) >= 8
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with background(sys.executable, "-c", KILLED_PUBLISH, manifest, **pipes) as publisher:
+        for step in itertools.count():
+            victim = copy_of(project, tmp_path / f"step{step}")
+            print(victim, file=publisher.stdin, flush=True)
+            code = int(publisher.stdout.readline())
+            if code == 0:
+                break
+            assert code == -signal.SIGKILL
+            seen.append(query(victim, STATE))
+            # What the next run does: it finishes a committed swap, or else publishes again.
+            opened = Project.open(victim)
+            with opened.lock():
+                refresh_warehouse(opened) if len(load_versions(opened)) == 2 else publish(
+                    opened, Version.load(manifest)
+                )
+            assert query(victim, STATE) == NEW and not list(victim.glob("store/scratch/*"))
+    assert len(seen) >= 8, "the copy, the transaction, the manifest, the swap and the stamp are each interrupted"
     assert seen == [OLD] * seen.count(OLD) + [NEW] * seen.count(NEW)
     assert OLD in seen and NEW in seen
 

@@ -34,7 +34,7 @@ def test_the_same_mirror_makes_no_new_version(public_project, tmp_path):
 
 
 @needs_data
-def test_a_later_export_makes_one_version_and_scores_the_earlier_estimates(tmp_path):
+def test_a_later_export_makes_one_version_and_scores_the_earlier_estimates(tmp_path, with_estimates):
     project = write(tmp_path / "project/benchmetry.toml", '[sources]\nonly = ["epoch"]').parent
     for folder in ("mirror", "later"):
         with zipfile.ZipFile(DATA / folder / "epoch/benchmark_data.zip") as export:

@@ -9,7 +9,8 @@ import psutil
 import requests
 
 from benchmetry.pipelines import automation, build_definitions
-from benchmetry.warehouse.project import Project
+from benchmetry.warehouse.project import Project, today
+from benchmetry.warehouse.versions import in_effect, load_versions
 from support import PROGRAM, query
 from support.feed_server import Answer, feed_server
 from support.processes import background, free_port, wait_until
@@ -25,52 +26,53 @@ def ask_ui(port, request, **variables):
     return requests.post(f"http://127.0.0.1:{port}/graphql", json=body, timeout=120).json()["data"]
 
 
-def test_a_new_feed_a_dropped_file_and_a_backfill_from_the_ui_are_each_published(project):
-    def has_source(name):
-        return lambda: query(project, "SELECT version FROM versions, sources WHERE is_current AND source = ?", name)
+def sources(project, day):
+    """From the manifests, since opening the warehouse at every poll would take a core."""
+    return sorted(in_effect(load_versions(Project(project)), day).sources)
 
+
+def test_a_dropped_file_and_a_backfill_from_the_ui_are_each_published(project):
     port = free_port()
     write(project / "archive/old-2026-04-01.csv", scores_csv([7]))
-    with feed_server(Answer(scores_csv([3, 4]))) as feed:
-        schedule = '[schedule]\nsensor_seconds = 2\ndated_folder = "archive"\n'
-        write(project / "benchmetry.toml", f'{schedule}[feeds.board]\nurl = "{feed.url}"\n')
-        with background(PROGRAM, "-C", project, "serve", "--port", port, stdout=subprocess.PIPE, text=True) as server:
-            write(project / "inbox/dropped.csv", scores_csv([5]))
-            assert any(f"http://127.0.0.1:{port}" in line for line in server.stdout)
-            wait_until(has_source("inbox/dropped.csv"), "the dropped file's version")
-            wait_until(has_source("board"), "the feed's version, before any tick")
+    write(project / "benchmetry.toml", '[schedule]\nsensor_seconds = 2\ndated_folder = "archive"\n')
+    with background(PROGRAM, "-C", project, "serve", "--port", port, stdout=subprocess.PIPE, text=True) as server:
+        write(project / "inbox/dropped.csv", scores_csv([5]))
+        assert any(f"http://127.0.0.1:{port}" in line for line in server.stdout)
+        wait_until(lambda: "inbox/dropped.csv" in sources(project, today()), "the dropped file's version")
 
-            launched = ask_ui(port, BACKFILL, days=[str(APRIL)])["launchPartitionBackfill"]
-            assert launched["__typename"] == "LaunchBackfillSuccess"
-            april = "SELECT source FROM table_as_of('sources', '2026-04-01') ORDER BY 1"
-            wait_until(lambda: query(project, april) == [("archive/old.csv",), ("first.csv",)], "the backfill")
-            assert query(project, "SELECT as_of > ? FROM versions WHERE is_current", APRIL) == [(True,)]
+        launched = ask_ui(port, BACKFILL, days=[str(APRIL)])["launchPartitionBackfill"]
+        assert launched["__typename"] == "LaunchBackfillSuccess"
+        wait_until(lambda: sources(project, APRIL) == ["archive/old.csv", "first.csv"], "the backfill")
+        april = "SELECT source FROM table_as_of('sources', '2026-04-01') ORDER BY 1"
+        wait_until(lambda: query(project, april) == [("archive/old.csv",), ("first.csv",)], "its warehouse")
+        assert query(project, "SELECT as_of > ? FROM versions WHERE is_current", APRIL) == [(True,)]
 
-            started = psutil.Process(server.pid).children(recursive=True)
-            server.send_signal(signal.SIGTERM)
-            assert server.wait(120) == 0
-            assert started and not psutil.wait_procs(started, timeout=30)[1]
+        started = psutil.Process(server.pid).children(recursive=True)
+        server.send_signal(signal.SIGTERM)
+        assert server.wait(120) == 0
+        assert started and not psutil.wait_procs(started, timeout=30)[1]
 
 
-def test_a_tick_fetches_each_feed_and_the_sensor_then_publishes_once(project):
+@pytest.mark.filterwarnings("ignore:Non-compliant tag keys")  # Dagster's own, for any partition of two dimensions.
+def test_a_new_feed_is_fetched_at_once_and_at_each_tick_and_the_sensor_then_publishes_once(project):
     with feed_server(Answer(scores_csv([3, 4]))) as feed, dg.DagsterInstance.ephemeral() as instance:
         write(project / "benchmetry.toml", f'[feeds.board]\nurl = "{feed.url}"\n')
         definitions = build_definitions(project)
-        schedule, sensor = definitions.schedules[0], definitions.resolve_sensor_def("release_changes")
+        [schedule] = definitions.schedules
+        new_feeds, sensor = map(definitions.resolve_sensor_def, ("fetch_new_feeds", "release_changes"))
         assert schedule.default_status == dg.DefaultScheduleStatus.RUNNING
+        assert new_feeds.default_status == dg.DefaultSensorStatus.RUNNING
 
-        def run(job, requests):
-            for request in requests:
-                definitions.resolve_job_def(job).execute_in_process(instance=instance, tags=request.tags)
+        def run(asker, context):
+            for request in asker.evaluate_tick(context).run_requests:
+                definitions.resolve_job_def(asker.job_name).execute_in_process(instance=instance, tags=request.tags)
 
-        run(
-            "ingest",
-            schedule.evaluate_tick(
-                dg.build_schedule_context(repository_def=definitions.get_repository_def())
-            ).run_requests,
-        )
         watching = dg.build_sensor_context(instance, definitions=definitions)
-        run("release", sensor.evaluate_tick(watching).run_requests)
+        run(new_feeds, watching)
+        assert len(feed.requests) == 1
+        run(schedule, dg.build_schedule_context(repository_def=definitions.get_repository_def()))
+        assert len(feed.requests) == 2
+        run(sensor, watching)
         assert query(project, "SELECT source FROM sources ORDER BY 1") == [("board",), ("first.csv",)]
         assert sensor.evaluate_tick(watching).skip_message == "Version 2 is up to date."
 

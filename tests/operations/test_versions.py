@@ -27,7 +27,8 @@ def diff(project, old, new):
     return json.loads(invoke(project, "diff", old, new, "--format", "json"))
 
 
-def test_diff_tells_data_names_and_settings_apart(project, with_estimates):
+def test_diff_tells_data_names_and_settings_apart(tmp_path, with_estimates):
+    add(project := tmp_path, "first.csv", scores_csv(), MARCH)
     add(project, "first.csv", scores_csv().replace("m0,a,20", "m0,a,24") + "m9,a,50\n", APRIL)
     changes = diff(project, 1, 2)
     assert changes["causes"] == [{"cause": "data", "detail": "source first.csv changed"}]

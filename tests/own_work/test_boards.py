@@ -8,6 +8,9 @@ import polars as pl
 import pytest
 from click.testing import CliRunner
 
+from benchmetry.assets.boards import score_boards
+from benchmetry.assets.harness import adjust_scores, compare_harnesses
+from benchmetry.assets.prices import price_models
 from benchmetry.cli.main import cli
 from benchmetry.comparison.boards import board_scores, deciding_run, with_representatives
 from benchmetry.errors import InputError
@@ -15,7 +18,7 @@ from benchmetry.settings.project import load_settings
 from benchmetry.stats.intervals import Z_90
 from benchmetry.tables.catalog import BENCHMARKS
 from support import query
-from support.projects import invoke, write
+from support.projects import RANKING, invoke, only_stages, write
 
 NAMES = list("abcdef")
 
@@ -118,7 +121,8 @@ def project(tmp_path_factory):
     write(root / "prices.csv", "model,input_price,output_price\nthinker,1,1\nterse,3,3\n")
     boards = '[boards.mine]\nweights = { "exam one" = 3, b = 1 }\n[boards.typo]\nweights = { bb = 1 }\n'
     write(root / "benchmetry.toml", boards)
-    invoke(root, "run", write(root / "s.csv", "model,benchmark,score,n_items,cost\n" + rows))
+    with only_stages(*RANKING, price_models, score_boards):
+        invoke(root, "run", write(root / "s.csv", "model,benchmark,score,n_items,cost\n" + rows))
     return root
 
 
@@ -170,7 +174,8 @@ def test_a_model_far_behind_is_never_the_one_to_run():
 def test_a_board_says_when_its_leader_had_another_harness(tmp_path):
     both = [f"m{n},exam,{way},{20 + 3 * n + gain}" for n in range(8) for way, gain in (("plain", 0), ("tools", 15))]
     rows = [*both, "bare,exam,plain,50", "rival,exam,plain,48", "helped,exam,tools,60"]
-    invoke(tmp_path, "run", write(tmp_path / "s.csv", "\n".join(["model,benchmark,harness,score", *rows])))
+    with only_stages(*RANKING, compare_harnesses, adjust_scores):
+        invoke(tmp_path, "run", write(tmp_path / "s.csv", "\n".join(["model,benchmark,harness,score", *rows])))
     told = " ".join(invoke(tmp_path, "best", "--weights", "exam").split())
     assert "counts 1 score here from another harness" in told
     [expected] = re.findall(r"helped has 60.0 on exam under “tools”, which would be about (\d+) under “plain”", told)

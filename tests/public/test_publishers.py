@@ -155,7 +155,7 @@ def old_mirror(tmp_path):
     return tmp_path / "mirror"
 
 
-def test_a_mirror_that_is_older_than_a_source_skips_it_with_a_notice(tmp_path, old_mirror):
+def test_a_mirror_that_is_older_than_a_source_skips_it_with_a_notice(tmp_path, old_mirror, few_stages):
     project = project_with(tmp_path / "project")
     assert not any(outcome.problem for outcome in run_from(old_mirror, project).values())
     sources, notices = published(project, today())

@@ -39,7 +39,7 @@ def tab(projects):
         yield Report(browser.new_page(permissions=["clipboard-read", "clipboard-write"]))
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def written(tmp_path_factory):
     @cache
     def write(project, *arguments):
@@ -52,11 +52,14 @@ def written(tmp_path_factory):
 
 @pytest.fixture
 def open_report(tab, written):
-    """Open a project's report, unless it is open. Afterwards, it may not have logged an error or asked for anything."""
+    """Open a project's report, unless it is open. Afterwards, it may not have logged an error or asked for anything.
 
-    def opened(project, *arguments, width=1280):
+    A test that patches the writer asks for a file of its own, with `afresh`.
+    """
+
+    def opened(project, *arguments, width=1280, afresh=False):
         tab.page.set_viewport_size({"width": width, "height": 800})
-        path = written(project, *arguments)
+        path = (written.__wrapped__ if afresh else written)(project, *arguments)
         return tab if tab.path == path else tab.load(path)
 
     yield opened

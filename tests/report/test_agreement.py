@@ -187,9 +187,7 @@ def test_a_blended_price_is_called_one(report):
 def test_a_wide_estimate_shows_only_its_range(open_report, demo_project, monkeypatch):
     for module in (contents, estimates):
         monkeypatch.setattr(module, "WIDEST_INTERVAL", 15)
-    # Naming the version gives a file of its own.
-    [version] = column(demo_project, "SELECT number FROM this_version")
-    report = open_report(demo_project, "--version", version)
+    report = open_report(demo_project, afresh=True)
     sql = """
         SELECT model, benchmark FROM completed_scores
         WHERE unit = 'percent' AND tier <> 'measured' AND (hi - lo > 15) = ? ORDER BY ALL LIMIT 1

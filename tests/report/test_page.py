@@ -552,7 +552,7 @@ def test_a_large_project_says_what_is_left_out(open_report, demo_project, monkey
     monkeypatch.setattr(estimates, "MAX_CELLS", 500)
     monkeypatch.setitem(contents.LIMITS, "flagged_items", 2)
     monkeypatch.setitem(contents.LIMITS, "plotted_items", 50)
-    report = open_report(demo_project, "--version", 1)
+    report = open_report(demo_project, afresh=True)
     left_out = int(re.search(r"leaves out (\d+) estimates", report.show("matrix"))[1])
     kept = report.copied(report.page.get_by_role("button", name="Copy")).count("\n") - 1
     assert [(kept + left_out,)] == query(demo_project, "SELECT count(*) FROM completed_scores")

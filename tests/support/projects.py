@@ -9,7 +9,9 @@ import pytest
 from click.testing import CliRunner
 
 from benchmetry.assets import stages
+from benchmetry.assets.calibration import complete_scores, fit_reference
 from benchmetry.assets.catalog import build_catalogue, resolve_names
+from benchmetry.assets.overall import rank_models
 from benchmetry.assets.scores import score_matrix
 from benchmetry.cli.main import cli
 from benchmetry.pipelines import automation, definitions, resources, site
@@ -21,6 +23,7 @@ from benchmetry.tables.calibration import COMPLETED_SCORES
 from benchmetry.warehouse.project import Project
 
 MARCH, APRIL, MAY = date(2026, 3, 1), date(2026, 4, 1), date(2026, 5, 1)
+RANKING = (fit_reference, complete_scores, rank_models)
 
 
 def scores_csv(models=range(3), benchmarks="ab", scale=1.0):

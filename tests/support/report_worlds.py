@@ -8,7 +8,7 @@ import pytest
 
 from benchmetry.errors import BenchmetryError
 from support import ROOT
-from support.projects import MARCH, invoke, write
+from support.projects import MARCH, RANKING, invoke, only_stages, write
 
 SCRIPT = "<script>"
 MODELS = [SCRIPT, "</script><script>alert(1)</script>", "<video src=x onerror=alert(1)>", "__proto__", "{{ 7 * 7 }}"]
@@ -57,7 +57,8 @@ def strict_project(root):
     known, _ = _scores({f"m{i}": ability for i, ability in enumerate(np.linspace(2, -2, 30))}, np.random.default_rng(0))
     write(root / "benchmetry.toml", SETTINGS + 'mode = "strict"\n')
     write(root / "benchmarks.csv", _csv([{"benchmark": name, "capability": "math"} for name in BENCHMARKS]))
-    invoke(root, "run", write(root / "scores.csv", _csv(known)))
+    with only_stages(*RANKING):
+        invoke(root, "run", write(root / "scores.csv", _csv(known)))
     return root
 
 
@@ -128,5 +129,6 @@ def four_scores(root):
 def first_release(root):
     """The folder that the first release stored, brought up to date. Its old versions lack the later tables' rows."""
     shutil.unpack_archive(ROOT / "tests/compatibility/format-1.zip", root)
-    invoke(root, "run")
+    with only_stages():
+        invoke(root, "run")
     return root
