@@ -16,7 +16,7 @@ from benchmetry.comparison.paired import pairs_to_compare
 from benchmetry.compression import AdaptiveTest, evaluate, select
 from benchmetry.compression.adaptive import replay
 from benchmetry.compression.model import ScoreModel
-from benchmetry.compression.prediction import predict
+from benchmetry.compression.prediction import Prediction, predict
 from benchmetry.stats.ranks import spearman
 
 Rows = Iterator[dict[str, Any]]
@@ -118,8 +118,9 @@ def _against_random(known: np.ndarray, new: np.ndarray, size: int = 50) -> Itera
     plain = np.mean([np.abs(new[:, items].mean(axis=1) - truth) for items in draws])
     for for_models in ("next", "known"):
         subset = select(known, size, for_models=for_models)
-        *_, (adaptive, _) = replay(subset._model, new, range(10, size + 1, 10), np.ones(new.shape[1]))
-        for found in (subset.estimate(new[:, subset.items]), adaptive):
+        ((adaptive, _),) = replay([subset._model], [new], range(10, size + 1, 10), [np.ones(new.shape[1])])
+        at_size = Prediction(*(values[-1] for values in vars(adaptive).values()))
+        for found in (subset.estimate(new[:, subset.items]), at_size):
             yield np.abs(found.score - truth).mean() / plain, np.mean((found.lo <= truth) & (truth <= found.hi))
 
 

@@ -51,11 +51,11 @@ def test_strong_runs_get_harder_items():
 def test_the_published_replay_is_the_same_test(missing):
     model, runs = world()
     runs = np.where(np.random.default_rng(0).random(runs.shape) < missing, np.nan, runs)[:3]
-    *_, (found, asked) = replay(model, runs, [5, 10, 15], np.ones(150))
+    ((found, asked),) = replay([model], [runs], [5, 10, 15], [np.ones(150)])
     for index, run in enumerate(runs):
         test = take(run, 5, max_items=15)
         assert list(test.answers) == asked[index].tolist()
-        assert test.progress.score == pytest.approx(found.score[index])
+        assert test.progress.score == pytest.approx(found.score[-1, index])
 
 
 def test_a_resumed_test_goes_on_as_if_it_had_not_stopped():

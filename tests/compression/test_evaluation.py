@@ -49,15 +49,14 @@ def test_no_held_out_run_has_its_twin_in_training():
 
 def test_the_figures_on_a_worked_example():
     truth, score = np.array([0.50, 0.44, 0.43, 0.9]), np.array([[0.48, 0.47, 0.42, 0.9]])
-    row = quality([SizeSweep(score, np.full((1, 4), 0.015), np.full((1, 4), 0.1))], truth, 5)
+    row = quality(SizeSweep(score[None], np.full((1, 1, 4), 0.015), np.full((1, 1, 4), 0.1)), truth, 5)
     expected = {"mae": 1.5, "spearman": 1, "coverage": 0.75, "gate_missed": 0.5, "gate_false_alarms": 0}
     assert {name: row[name][0] for name in expected} == pytest.approx(expected)
     assert row["interval_scale"][0] == pytest.approx(2 / 1.645, abs=1e-3)
 
 
 def test_one_lucky_size_does_not_count():
-    rows = pl.DataFrame({"n_items": [10, 20, 30, 40], "spearman": [0.9, 0.991, 0.989, 0.995]})
-    assert rows.select(smallest_size(pl.col("spearman") >= 0.99)).item() == 40
+    assert smallest_size(np.array([10, 20, 30, 40]), np.array([0.9, 0.991, 0.989, 0.995]) >= 0.99) == 40
 
 
 def test_too_few_runs_are_not_measured():

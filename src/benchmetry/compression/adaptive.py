@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from benchmetry.compression.model import Floats, ForModels, Indices, Panel, ScoreModel
-from benchmetry.compression.prediction import Prediction, ability_weights, factor_covariance, linearise, predict
+from benchmetry.compression.prediction import Linearised, Prediction, ability_weights, linearise, predict
 from benchmetry.compression.selection import MOST_CANDIDATES, best_of, candidates, prices
-from benchmetry.compression.uncertainty import Uncertainty, item_variances
+from benchmetry.compression.uncertainty import Uncertainty
 from benchmetry.text import counted
 
 # Looking after every answer gives many chances to be wrong. This bound keeps the total near 5% (as Pocock, 1977).
@@ -106,10 +106,9 @@ class AdaptiveTest:
         told, scores = self._told()
         items = np.r_[told, pool]
         panel, responses = self._model.panel(items), np.r_[scores, np.full(len(items) - len(told), np.nan)][None]
-        covariance = factor_covariance(panel, responses)
-        uncertainty = _uncertainty(
-            self._model, panel, responses, covariance, item_variances(panel.loadings, covariance)
-        )
+        uncertainty = Uncertainty([panel.loadings], [1])
+        uncertainty.restart(0, responses[0])
+        uncertainty.linearise([_at_posterior(self._model, panel, responses)])
         taken, asked = np.arange(len(items)) < len(told), []
         for step in range(n):
             value = np.where(taken, -np.inf, uncertainty.gains()[0] / self._price[items])
@@ -165,33 +164,43 @@ class AdaptiveTest:
         return int(item)
 
 
-def replay(model: ScoreModel, scores: Floats, sizes: Sequence[int], price: Floats) -> list[tuple[Prediction, Indices]]:
-    """Test runs whose results are known, all at once, in batches that end at `sizes`. Also gives the items asked."""
-    model = model.adaptive
-    pool = candidates(model, price, max(_REPLAY_CANDIDATES[model.for_models], 2 * max(sizes)))
-    panel, scores, price, runs = model.panel(pool), scores[:, pool], price[pool], np.arange(len(scores))
-    responses, asked = np.full(scores.shape, np.nan), np.empty((len(scores), max(sizes)), np.intp)
-    covariance = np.repeat(factor_covariance(panel, responses), len(scores), axis=0)
-    variances = np.repeat(item_variances(panel.loadings, covariance[:1]), len(scores), axis=0)
-    taken, batches = np.zeros(scores.shape, bool), []
+def replay(
+    models: Sequence[ScoreModel], scores: Sequence[Floats], sizes: Sequence[int], price: Sequence[Floats]
+) -> list[tuple[Prediction, Indices]]:
+    """Test runs whose results are known, all at once, in batches that end at `sizes`.
+
+    Each model has its own runs' `scores`, and gives their predictions (sizes x runs) and the items asked in turn.
+    """
+    models, most = [model.adaptive for model in models], max(_REPLAY_CANDIDATES[models[0].for_models], 2 * sizes[-1])
+    pools = [candidates(model, own, most) for model, own in zip(models, price, strict=True)]
+    panels = [model.panel(pool) for model, pool in zip(models, pools, strict=True)]
+    uncertainty = Uncertainty([panel.loadings for panel in panels], list(map(len, scores)))
+    fits = list(zip(models, panels, uncertainty.tests_of_fit, strict=True))
+    known = np.vstack([own[:, pool] for own, pool in zip(scores, pools, strict=True)])
+    cost = np.repeat([own[pool] for own, pool in zip(price, pools, strict=True)], list(map(len, scores)), axis=0)
+
+    runs, taken = np.arange(len(known)), np.zeros(known.shape, bool)
+    asked, responses, covariances = np.empty((len(known), sizes[-1]), np.intp), [np.full(known.shape, np.nan)], []
     for start, size in zip([0, *sizes], sizes, strict=False):
-        uncertainty = _uncertainty(model, panel, responses, covariance, variances)
+        uncertainty.linearise([_at_posterior(model, panel, responses[-1][own]) for model, panel, own in fits])
         for step in range(start, size):
-            asked[:, step] = best = best_of(np.where(taken, -np.inf, uncertainty.gains() / price))
+            asked[:, step] = best = best_of(np.where(taken, -np.inf, uncertainty.gains() / cost))
             uncertainty.add(best)
             taken[runs, best] = True
-        responses = np.where(taken, scores, np.nan)
-        if np.isnan(scores[taken]).any():
-            # The plan counted on answers that never came.
-            covariance = np.broadcast_to(factor_covariance(panel, responses), covariance.shape).copy()
-            variances = item_variances(panel.loadings, covariance)
-        batches.append((responses, covariance.copy()))
-    found = predict(model, panel, np.array([told for told, _ in batches]), np.array([left for _, left in batches]))
-    return [(found[place], pool[asked[:, :size]]) for place, size in enumerate(sizes)]
+        responses.append(np.where(taken, known, np.nan))
+        # These runs' plans counted on answers that never came.
+        for run in runs[np.isnan(known[runs[:, None], asked[:, start:size]]).any(axis=1)]:
+            uncertainty.restart(run, responses[-1][run])
+        covariances.append(uncertainty.covariance.copy())
+
+    found = []
+    for (model, panel, own), pool in zip(fits, pools, strict=True):
+        told, factors = np.array([each[own] for each in responses[1:]]), slice(panel.loadings.shape[1])
+        covariance = np.array([each[own, factors, factors] for each in covariances])
+        found.append((predict(model, panel, told, covariance), pool[asked[own]]))
+    return found
 
 
-def _uncertainty(
-    model: ScoreModel, panel: Panel, responses: Floats, covariance: Floats, variances: Floats
-) -> Uncertainty:
+def _at_posterior(model: ScoreModel, panel: Panel, responses: Floats) -> Linearised:
     weights, answered = ability_weights(model, panel, responses)[:, None], np.isfinite(responses)[:, None].astype(float)
-    return Uncertainty(panel.loadings, linearise(model, panel, weights, answered), covariance, variances)
+    return linearise(model, panel, weights, answered)

@@ -1,8 +1,8 @@
 """How well subsets do on runs that their choice and their predictor never saw."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 import polars as pl
@@ -13,7 +13,7 @@ from benchmetry.compression.model import Floats, ForModels, Indices, ScoreModel,
 from benchmetry.compression.neighbours import with_neighbours
 from benchmetry.compression.prediction import predict, prefix_covariances
 from benchmetry.compression.quality import SizeSweep, beats_random, quality, summarise
-from benchmetry.compression.selection import cost_shares, full_order, greedy_order, prices
+from benchmetry.compression.selection import cost_shares, full_order, greedy_orders, prices
 from benchmetry.compression.splits import as_numbers, evenly, splits
 from benchmetry.errors import TooLittleData
 
@@ -21,6 +21,8 @@ _RANDOM_DRAWS = 2
 # A huge bank is thinned, first its runs and then its items: to order it, and further for the eight held-out fits.
 _MOST_RUNS, _AMPLE_RUNS = 1000, 200
 _CELLS_TO_ORDER, _CELLS_TO_MEASURE = 3_000_000, 700_000
+# Folds take their steps together, up to this many runs x candidate items: more would outgrow the processor's cache.
+_CELLS_IN_STEP = 50_000
 _SIZES = (2, 5, 10, 15, 20, 25, 30, 40, 50, 60, 70, 80, 90, 100, 120, 140, 170, 200, 250, 300, 400, 500, 700, 1000)
 
 
@@ -60,9 +62,9 @@ def evaluate(
     sizes = sorted(set(default_sizes(model.n_items, 200) if sizes is None else sizes))
     if not sizes or sizes[0] < 1 or sizes[-1] > model.n_items:
         raise ValueError(f"sizes must be from 1 to {model.n_items}, the number of items")
-    order = greedy_order(model, sizes[-1], prices(model, costs))
-    by_size, verdicts = held_out_quality(scores, model, order, sizes, costs, days, gate_drop, seed)
-    return Evaluation(by_size, summarise(by_size, verdicts, model.n_items, target_spearman, target_mae))
+    (order,) = greedy_orders([model], sizes[-1], [prices(model, costs)])
+    by_size, as_good = held_out_quality(scores, model, order, sizes, costs, days, gate_drop, seed)
+    return Evaluation(by_size, summarise(by_size, as_good, model.n_items, target_spearman, target_mae))
 
 
 def order_and_evaluate(
@@ -85,10 +87,10 @@ def order_and_evaluate(
     columns = {"position": np.arange(1, len(order) + 1), "item": items[order], "cost_share": spent}
     ordered, sizes = pl.DataFrame(columns | {"for_models": for_models}), default_sizes(len(order), max_items)
     try:
-        by_size, verdicts = held_out_quality(scores, model, order, sizes, costs, days, gate_drop)
+        by_size, as_good = held_out_quality(scores, model, order, sizes, costs, days, gate_drop)
     except TooLittleData as reason:
         return ordered, reason
-    return ordered, Evaluation(by_size, summarise(by_size, verdicts, len(order), target_spearman, target_mae))
+    return ordered, Evaluation(by_size, summarise(by_size, as_good, len(order), target_spearman, target_mae))
 
 
 def _thinned(scores: Floats, dates: ArrayLike | None) -> tuple[Floats, Floats]:
@@ -115,43 +117,38 @@ def held_out_quality(
     dates: Floats,
     gate_drop: float,
     seed: int = 0,
-) -> tuple[pl.DataFrame, pl.DataFrame]:
+) -> tuple[pl.DataFrame, dict[tuple[str, str], bool | None]]:
     """The figures at each size, and whether random choice is as good over all sizes. `model` has seen every run."""
     generator = np.random.default_rng(seed)
-    frames, verdicts = [], []
     most_runs = int(np.clip(_CELLS_TO_MEASURE // model.n_items, _AMPLE_RUNS, _MOST_RUNS))
     most_items = max(_CELLS_TO_MEASURE // min(len(scores), most_runs), 10 * sizes[-1])
     items = evenly(np.arange(model.n_items), model.fit.intercept, most_items)
     sample, sample_costs = scores[:, items], None if costs is None else np.asarray(costs, float)[items]
     shares = None if costs is None else cost_shares(costs)[items]
-    for protocol, divisions in splits(scores, model, dates, most_runs, generator):
-        parts = defaultdict(list)
-        for train, test in divisions:
-            fitted = ScoreModel(sample[train], model.for_models)
-            for method, draws in _trials(fitted, sample[test], sizes, prices(fitted, sample_costs), shares, generator):
-                parts[method].append(draws)
-        trials = {
-            method: [SizeSweep.joined(folds) for folds in zip(*found, strict=True)] for method, found in parts.items()
-        }
-        held_out = np.concatenate([test for _, test in divisions])
+    protocols = dict(splits(scores, model, dates, most_runs, generator))
+    divisions = [division for own in protocols.values() for division in own]
+    trials = _trials(sample, divisions, model.for_models, sizes, sample_costs, shares, generator)
+    parts, as_good, unknown = [], {}, np.full(len(sizes), np.nan)
+    for protocol, own in protocols.items():
+        folds = list(islice(trials, len(own)))
+        sweeps = {method: SizeSweep.joined([fold[method] for fold in folds]) for method in folds[0]}
+        held_out = np.concatenate([test for _, test in own])
         truth, plain = model.full_scores[held_out], _plain_errors(model.filled[held_out], sizes)
-        for method, draws in trials.items():
-            labels = {"protocol": protocol, "method": method, "for_models": model.for_models}
-            figures = quality(draws, truth, gate_drop) | {"n_items": np.array(sizes), "plain_mae": plain}
-            figures |= {name: np.full(len(sizes), label) for name, label in labels.items()}
-            each, overall = beats_random(draws, trials["random"], truth)
-            verdicts.append((protocol, method, None if method == "random" else not overall))
-            if method != "random":
-                figures["random_as_good"] = ~each
+        for method, sweep in sweeps.items():
+            each, overall = beats_random(sweep, sweeps["random"], truth)
+            as_good[protocol, method] = None if method == "random" else not overall
+            seen = {"spearman": unknown, "mae": unknown}
             if (protocol, method) == ("folds", "greedy"):
-                seen = quality([_fixed(model, scores[held_out], order, sizes, None)], truth, gate_drop)
-                figures |= {"in_sample_spearman": seen["spearman"], "in_sample_mae": seen["mae"]}
-            frames.append(pl.DataFrame(figures, nan_to_null=True))
-    schema = {"protocol": pl.String, "method": pl.String, "random_as_good": pl.Boolean}
-    key = ["protocol", "method", "n_items"]
+                seen = quality(_fixed(model, scores[held_out], [order], sizes, None), truth, gate_drop)
+            labels = {"protocol": np.full(len(sizes), protocol), "method": np.full(len(sizes), method)}
+            figures = labels | {"n_items": np.array(sizes)} | quality(sweep, truth, gate_drop)
+            figures |= {"plain_mae": plain, "for_models": np.full(len(sizes), model.for_models)}
+            figures |= {"random_as_good": ~each, "in_sample_spearman": seen["spearman"], "in_sample_mae": seen["mae"]}
+            parts.append(figures)
+    by_size = pl.DataFrame({name: np.concatenate([part[name] for part in parts]) for name in figures}, nan_to_null=True)
+    by_size = by_size.with_columns(pl.when(pl.col("method") != "random").then("random_as_good"))
     # At a tiny size, every held-out run may have missed every item.
-    measured = pl.concat(frames, how="diagonal").filter((pl.col("n_models") > 0).all().over("protocol", "n_items"))
-    return measured.select(*key, pl.exclude(key)), pl.DataFrame(verdicts, schema, orient="row")
+    return by_size.filter((pl.col("n_models") > 0).all().over("protocol", "n_items")), as_good
 
 
 def _plain_errors(scores: Floats, sizes: Sequence[int]) -> Floats:
@@ -161,31 +158,39 @@ def _plain_errors(scores: Floats, sizes: Sequence[int]) -> Floats:
 
 
 def _trials(
-    model: ScoreModel,
     scores: Floats,
+    divisions: Sequence[tuple[Indices, Indices]],
+    for_models: ForModels,
     sizes: Sequence[int],
-    price: Floats,
+    costs: Floats | None,
     shares: Floats | None,
     generator: np.random.Generator,
-) -> Iterator[tuple[str, list[SizeSweep]]]:
-    rarely_answered = model.answer_rate < 0.5
-    yield "greedy", [_fixed(model, scores, greedy_order(model, sizes[-1], price), sizes, shares)]
-    yield "adaptive", [SizeSweep.of(replay(model, scores, sizes, price), shares)]
-    rankings = {
-        "discrimination": -model.fit.discrimination[None],
-        "random": generator.random((_RANDOM_DRAWS, model.n_items)),
-    }
-    for method, keys in rankings.items():
-        yield method, [_fixed(model, scores, np.lexsort((key, rarely_answered)), sizes, shares) for key in keys]
+) -> Iterator[dict[str, SizeSweep]]:
+    """For each division into training and held-out runs, what each way of choosing items predicts."""
+    at_once = max(1, _CELLS_IN_STEP // (max(len(test) for _, test in divisions) * scores.shape[1]))
+    for start in range(0, len(divisions), at_once):
+        models = [ScoreModel(scores[train], for_models) for train, _ in divisions[start : start + at_once]]
+        held_out = [scores[test] for _, test in divisions[start : start + at_once]]
+        price = [prices(model, costs) for model in models]
+        greedy, adaptive = greedy_orders(models, sizes[-1], price), replay(models, held_out, sizes, price)
+        for model, runs, order, tested in zip(models, held_out, greedy, adaptive, strict=True):
+            keys = [-model.fit.discrimination, *generator.random((_RANDOM_DRAWS, model.n_items))]
+            steepest, *random = (np.lexsort((key, model.answer_rate < 0.5)) for key in keys)
+            yield {
+                "greedy": _fixed(model, runs, [order], sizes, shares),
+                "adaptive": SizeSweep.of([tested], sizes, shares),
+                "discrimination": _fixed(model, runs, [steepest], sizes, shares),
+                "random": _fixed(model, runs, random, sizes, shares),
+            }
 
 
-def _fixed(model: ScoreModel, scores: Floats, order: Indices, sizes: Sequence[int], shares: Floats | None) -> SizeSweep:
-    items = order[: sizes[-1]]
-    panel, answers = model.panel(items), scores[:, items]
-    prefixes = np.where(np.arange(len(items)) < np.array(sizes)[:, None, None], answers, np.nan)
-    found = predict(model, panel, prefixes, prefix_covariances(panel, answers, sizes))
-    steps = [
-        (with_neighbours(found[place], model, items[:size], answers[:, :size]), items[None, :size])
-        for place, size in enumerate(sizes)
-    ]
-    return SizeSweep.of(steps, shares)
+def _fixed(
+    model: ScoreModel, scores: Floats, orders: Sequence[Indices], sizes: Sequence[int], shares: Floats | None
+) -> SizeSweep:
+    draws = []
+    for items in (order[: sizes[-1]] for order in orders):
+        panel, answers = model.panel(items), scores[:, items]
+        prefixes = np.where(np.arange(len(items)) < np.array(sizes)[:, None, None], answers, np.nan)
+        found = predict(model, panel, prefixes, prefix_covariances(panel, answers, sizes))
+        draws.append((with_neighbours(found, model, items, prefixes), items[None]))
+    return SizeSweep.of(draws, sizes, shares)

@@ -30,9 +30,9 @@ def with_neighbours(found: Prediction, model: ScoreModel, items: Indices, respon
     runs = evenly(np.flatnonzero(model.used), totals, _MOST_RUNS)
     known, answered, opinion = model.filled[np.ix_(runs, items)], np.isfinite(responses), found.score.copy()
     for pattern in np.unique(answered[found.n_items > 0], axis=0):
-        rows = (answered == pattern).all(axis=1)
+        rows = (answered == pattern).all(axis=-1)
         opinion[rows] = _regress(known[:, pattern], totals[runs], responses[rows][:, pattern])
-    least = np.nansum(responses, axis=1) / model.n_items
+    least = np.nansum(responses, axis=-1) / model.n_items
     most = least + 1 - found.n_items / model.n_items
     inside = (1 - model.beyond_known(found.score) / _FADING_SPAN).clip(0)
     shift = _WEIGHT * len(runs) / (len(runs) + _HALF_WEIGHT_RUNS) * inside * (opinion - found.score)

@@ -29,9 +29,6 @@ class Prediction:
     stderr: Floats
     n_items: Floats
 
-    def __getitem__(self, index: int) -> "Prediction":
-        return Prediction(*(values[index] for values in vars(self).values()))
-
 
 @dataclass(frozen=True)
 class Linearised:
@@ -86,10 +83,9 @@ def normalised(log_weights: Floats) -> Floats:
     return weights / weights.sum(axis=-1, keepdims=True)
 
 
-def factor_covariance(panel: Panel, responses: Floats) -> Floats:
+def factor_covariance(loadings: Floats, responses: Floats) -> Floats:
     """Cov(z) after these answers: one matrix for each run, or one for all if they answered the same items."""
-    identity = np.eye(panel.loadings.shape[1])
-    return np.linalg.inv([identity + (seen := panel.loadings[each]).T @ seen for each in _patterns(responses)])
+    return np.linalg.inv([np.eye(loadings.shape[1]) + (seen := loadings[each]).T @ seen for each in _patterns(responses)])
 
 
 def prefix_covariances(panel: Panel, responses: Floats, sizes: Sequence[int]) -> Floats:
@@ -123,7 +119,7 @@ def predict(
     scaled by how badly the run fits the curves. Given their `covariance`, `responses` may be sizes x runs x items.
     """
     answered = np.isfinite(responses).astype(float)
-    covariance = factor_covariance(panel, responses) if covariance is None else covariance
+    covariance = factor_covariance(panel.loadings, responses) if covariance is None else covariance
     weights = ability_weights(model, panel, responses)
     local, chance, loadings = linearise(model, panel, weights, answered), times(weights, panel.chance), panel.loadings
 

@@ -1,6 +1,6 @@
 """The figures that say how good a subset's predictions were."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,67 +19,62 @@ _MOST_INTERVAL_SCALE = 10
 
 @dataclass(frozen=True)
 class SizeSweep:
-    """Sizes x runs arrays, for one way of choosing items."""
+    """Draws x sizes x runs arrays, for one way of choosing items. Only random choice has several draws."""
 
     score: Floats
     stderr: Floats
     cost_share: Floats
 
     @classmethod
-    def of(cls, steps: Sequence[tuple[Prediction, Indices]], cost_shares: Floats | None) -> "SizeSweep":
-        """From each size's predictions and the items behind them."""
-        score = np.array([found.score for found, _ in steps])
-        spent = [[np.nan] if cost_shares is None else cost_shares[items].sum(axis=1) for _, items in steps]
-        return cls(score, np.array([found.stderr for found, _ in steps]), np.broadcast_to(spent, score.shape))
+    def of(cls, draws: Sequence[tuple[Prediction, Indices]], sizes: Sequence[int], shares: Floats | None) -> "SizeSweep":
+        """From each draw's predictions, and the items that each run was asked in turn."""
+        score, asked = np.array([found.score for found, _ in draws]), np.array([items for _, items in draws])
+        spent = np.nan if shares is None else shares[asked].cumsum(axis=2).mT[:, np.array(sizes) - 1]
+        return cls(score, np.array([found.stderr for found, _ in draws]), np.full(score.shape, spent))
 
     @classmethod
     def joined(cls, folds: Sequence["SizeSweep"]) -> "SizeSweep":
-        return cls(*map(np.hstack, zip(*(vars(fold).values() for fold in folds), strict=True)))
+        return cls(*map(np.dstack, zip(*(vars(fold).values() for fold in folds), strict=True)))
 
 
-def quality(draws: Sequence[SizeSweep], truth: Floats, gate_drop: float) -> dict[str, Array]:
+def quality(sweep: SizeSweep, truth: Floats, gate_drop: float) -> dict[str, Array]:
     """Each figure at each size, averaged over the draws. A run with no prediction at a size is left out there."""
-    figures = [_figures(draw, truth, gate_drop / 100) for draw in draws]
-    stacks = {name: np.array([each[name] for each in figures]).T for name in figures[0]}
-    means = {name: _mean(stack, np.isfinite(stack)) for name, stack in stacks.items()}
-    counts = means["n_models"].round().astype(np.int64)
-    return means | {"n_models": counts, "cost_share": means["cost_share"].clip(0, 1)}
-
-
-def _figures(draw: SizeSweep, truth: Floats, drop: float) -> dict[str, Floats]:
-    errors, known = np.abs(draw.score - truth), np.isfinite(draw.score)
-    n, widths = known.sum(axis=1), np.where(errors < 1e-9, 0, errors / (Z_90 * np.maximum(draw.stderr, 1e-9)))
-    conformal = np.sort(widths)[np.arange(len(n)), np.minimum(np.ceil(0.9 * (n + 1)).astype(int), n) - 1]
+    errors, known, drop = np.abs(sweep.score - truth), np.isfinite(sweep.score), gate_drop / 100
+    n, widths = known.sum(axis=2), np.where(errors < 1e-9, 0, errors / (Z_90 * np.maximum(sweep.stderr, 1e-9)))
+    place = np.minimum(np.ceil(0.9 * (n + 1)).astype(int), n) - 1
+    conformal = np.take_along_axis(np.sort(widths), place[..., None], axis=2)[..., 0]
     true_drop = truth[:, None] - truth
     np.fill_diagonal(true_drop, np.nan)
 
     def failed(pairs: NDArray[np.bool_]) -> Floats:
         first, second = np.nonzero(pairs)
-        predicted_drop = draw.score[:, first] - draw.score[:, second]
+        predicted_drop = sweep.score[..., first] - sweep.score[..., second]
         return _mean(predicted_drop > drop / 2, np.isfinite(predicted_drop))
 
-    return {
-        "n_models": n.astype(float),
-        "spearman": np.where(n > 2, spearman_by_row(draw.score.round(9), truth), np.nan),
+    by_draw = {
+        "n_models": n,
+        "spearman": np.where(n > 2, spearman_by_row(sweep.score.round(9), truth), np.nan),
         "mae": 100 * _mean(errors, known),
         "coverage": _mean(widths <= 1, known),
         "interval_scale": np.minimum(conformal, _MOST_INTERVAL_SCALE),
         "gate_missed": 1 - failed((true_drop >= drop - 1e-9) & (true_drop < 2 * drop)),
         "gate_false_alarms": failed((true_drop <= 1e-9) & (true_drop > -drop)),
-        "cost_share": draw.cost_share.mean(axis=1),
+        "cost_share": sweep.cost_share.mean(axis=2),
     }
+    figures = np.array(list(by_draw.values())).mT
+    means = dict(zip(by_draw, _mean(figures, np.isfinite(figures)), strict=True))
+    return means | {"n_models": means["n_models"].round().astype(np.int64), "cost_share": means["cost_share"].clip(0, 1)}
 
 
 def _mean(values: NDArray[np.generic], counted: NDArray[np.bool_]) -> Floats:
-    """Of each row's counted values; NaN if it has none."""
-    return np.where(counted, values, 0).sum(axis=1) / np.where(counted.any(axis=1), counted.sum(axis=1), np.nan)
+    """Of the counted values along the last axis; NaN if there are none."""
+    count = counted.sum(axis=-1)
+    return np.where(counted, values, 0).sum(axis=-1) / np.where(count, count, np.nan)
 
 
-def beats_random(
-    draws: Sequence[SizeSweep], random: Sequence[SizeSweep], truth: Floats
-) -> tuple[NDArray[np.bool_], bool]:
+def beats_random(sweep: SizeSweep, random: SizeSweep, truth: Floats) -> tuple[NDArray[np.bool_], bool]:
     """Whether the error is below random choice's, at each size and over all: a one-sided paired t-test at 5%."""
-    ours, theirs = (np.mean([np.abs(draw.score - truth) for draw in trials], axis=0) for trials in (draws, random))
+    ours, theirs = (np.abs(each.score - truth).mean(axis=0) for each in (sweep, random))
     savings = np.nan_to_num(theirs - ours)
     # Errors shrink with size, so each size's savings are scaled to count equally in the overall test.
     typical = np.nan_to_num(theirs).mean(axis=1, keepdims=True).clip(1e-9)
@@ -89,10 +84,10 @@ def beats_random(
     return better[:-1], bool(better[-1])
 
 
-def smallest_size(reached: pl.Expr) -> pl.Expr:
-    """The smallest `n_items` from which every size reaches the target, so that one lucky size does not count."""
-    size = pl.col("n_items")
-    return size.filter(size > size.filter(~reached.fill_null(False)).max().fill_null(0)).min()
+def smallest_size(sizes: Array, reached: Array) -> int | None:
+    """The smallest of the sizes from which every one reaches the target, so that one lucky size does not count."""
+    beyond = sizes[sizes > sizes[~reached].max(initial=0)]
+    return int(beyond.min()) if len(beyond) else None
 
 
 def advised_size(by_size: pl.DataFrame, spearman: float | None, mae: float | None) -> int | None:
@@ -103,30 +98,44 @@ def advised_size(by_size: pl.DataFrame, spearman: float | None, mae: float | Non
     protocols' errors are as small as the folds' was there.
     """
     rows = by_size.filter(method="greedy")
-    if "next" not in rows["for_models"]:
+    if "next" not in rows["for_models"].to_list():
         rows = rows.filter(protocol="folds")
-    folds = rows.filter(protocol="folds")
-    size = rows.select(smallest_size(pl.col("mae") <= (100 if mae is None else mae))).item()
+    protocol, sizes, errors, ranks = (rows[name].to_numpy() for name in ("protocol", "n_items", "mae", "spearman"))
+    size, folds = smallest_size(sizes, errors <= (100 if mae is None else mae)), protocol == "folds"
     if spearman is None or size is None:
         return size
-    if (ranking := folds.select(smallest_size(pl.col("spearman") >= spearman)).item()) is None:
+    if (ranking := smallest_size(sizes[folds], ranks[folds] >= spearman)) is None:
         return None
-    as_exact = (pl.col("mae") <= folds.filter(n_items=ranking)["mae"].item()) | (pl.col("protocol") == "folds")
-    return max(size, ranking, rows.select(smallest_size(as_exact).fill_null(pl.col("n_items").max())).item())
+    as_exact = folds | (errors <= errors[folds & (sizes == ranking)])
+    return max(size, ranking, smallest_size(sizes, as_exact) or int(sizes.max()))
 
 
 def summarise(
-    by_size: pl.DataFrame, verdicts: pl.DataFrame, n_items: int, target_spearman: float, target_mae: float
+    by_size: pl.DataFrame,
+    random_as_good: Mapping[tuple[str, str], bool | None],
+    n_items: int,
+    target_spearman: float,
+    target_mae: float,
 ) -> pl.DataFrame:
-    needed = by_size.group_by("protocol", "method", maintain_order=True).agg(
-        n_items_total=pl.lit(n_items),
-        largest_tried=pl.col("n_items").max(),
-        target_spearman=pl.lit(target_spearman),
-        items_for_spearman=smallest_size(pl.col("spearman") >= target_spearman),
-        target_mae=pl.lit(target_mae),
-        items_for_mae=smallest_size(pl.col("mae") <= target_mae),
-        advised_items=pl.when(pl.col("method").first() == "greedy").then(
-            pl.lit(advised_size(by_size, target_spearman, None), pl.Int64)
-        ),
+    """Rows of `compression_summary`: the size at which each protocol and method reaches each target."""
+    protocols, methods, sizes, errors, ranks = (
+        by_size[name].to_numpy() for name in ("protocol", "method", "n_items", "mae", "spearman")
     )
-    return needed.join(verdicts, on=["protocol", "method"], maintain_order="left")
+    rows, advised = [], advised_size(by_size, target_spearman, None)
+    for (protocol, method), as_good in random_as_good.items():
+        if (own := (protocols == protocol) & (methods == method)).any():
+            row = {
+                "protocol": protocol,
+                "method": method,
+                "n_items_total": n_items,
+                "largest_tried": int(sizes[own].max()),
+                "target_spearman": target_spearman,
+                "items_for_spearman": smallest_size(sizes[own], ranks[own] >= target_spearman),
+                "target_mae": target_mae,
+                "items_for_mae": smallest_size(sizes[own], errors[own] <= target_mae),
+                "advised_items": advised if method == "greedy" else None,
+                "random_as_good": as_good,
+            }
+            rows.append(row)
+    counts = dict.fromkeys(("items_for_spearman", "items_for_mae", "advised_items"), pl.Int64)
+    return pl.DataFrame(rows, schema_overrides=counts)

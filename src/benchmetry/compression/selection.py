@@ -1,5 +1,6 @@
 """Choose the items that best predict the full score."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -8,6 +9,7 @@ from numpy.typing import ArrayLike
 from benchmetry.compression.factors import principal_factors
 from benchmetry.compression.model import (
     GRID,
+    GRID_STEP,
     MOST_FACTORS,
     Floats,
     ForModels,
@@ -23,6 +25,8 @@ from benchmetry.text import counted
 
 # Each greedy step looks at every candidate, so a larger bank is shortlisted.
 MOST_CANDIDATES = 3000
+# The search gains little past this many items.
+_LONGEST_SEARCH = 1000
 _N_ABILITIES = {"known": 11, "next": 5}
 # The next models are imagined these shares of the way from the best known score to a perfect one.
 _HEADROOM_SHARES = np.array([0.15, 0.35])
@@ -70,7 +74,7 @@ def select(responses: ArrayLike, k: int, *, costs: ArrayLike | None = None, for_
     model = ScoreModel(responses, for_models)
     if not isinstance(k, int | np.integer) or not 1 <= k <= model.n_items:
         raise ValueError(f"k must be a whole number from 1 to {model.n_items}, the number of items, not {k!r}")
-    return Subset(greedy_order(model, k, prices(model, costs)), model)
+    return Subset(greedy_orders([model], k, [prices(model, costs)])[0], model)
 
 
 def prices(model: ScoreModel, costs: ArrayLike | None) -> Floats:
@@ -98,8 +102,8 @@ def cost_shares(costs: ArrayLike) -> Floats:
 
 
 def full_order(model: ScoreModel, n_chosen: int, costs: Floats | None) -> Indices:
-    """Every item. Past the first thousand or `n_chosen`, the order is merely even: the search gains little there."""
-    chosen = greedy_order(model, min(model.n_items, max(n_chosen, 1000)), prices(model, costs))
+    """Every item. Past the first thousand or `n_chosen`, the order is merely even."""
+    (chosen,) = greedy_orders([model], min(model.n_items, max(n_chosen, _LONGEST_SEARCH)), [prices(model, costs)])
     return np.r_[chosen, spread_evenly(model, chosen)]
 
 
@@ -120,22 +124,25 @@ def spread_evenly(model: ScoreModel, taken: Indices) -> Indices:
     return others[np.lexsort((np.arange(len(others)) * _GOLDEN % 1, model.answer_rate[others] < 0.5))]
 
 
-def greedy_order(model: ScoreModel, k: int, price: Floats) -> Indices:
-    if model.for_models == "next":
-        # Representing the items takes a smaller choice than finding the best of them does.
-        pool = candidates(model, price, max(MOST_CANDIDATES // 3, 2 * k))
-        views = [_by_curves(model, pool)]
-    else:
-        pool = candidates(model, price, max(MOST_CANDIDATES, 2 * k))
-        views = [_by_curves(model.detailed(), pool), _by_regression(model, pool)]
-    chosen, price = np.empty(k, np.intp), price[pool]
+def greedy_orders(models: Sequence[ScoreModel], k: int, price: Sequence[Floats]) -> Indices:
+    """Models x k items, for models of the same items and for the same kind of run, each with its own prices."""
+    for_next = models[0].for_models == "next"
+    # Representing the items takes a smaller choice than finding the best of them does.
+    most = max(MOST_CANDIDATES // 3 if for_next else MOST_CANDIDATES, 2 * k)
+    pools = np.array([candidates(model, own, most) for model, own in zip(models, price, strict=True)])
+    views = []
+    for view in [_by_curves] if for_next else [_by_curves, _by_regression]:
+        loadings, local = zip(*map(view, models, pools), strict=True)
+        views.append(Uncertainty(loadings, [1] * len(models)))
+        views[-1].linearise(local)
+    chosen, rows = np.empty((len(models), k), np.intp), np.arange(len(models))[:, None]
+    cost, taken = np.array(price)[rows, pools], np.zeros(pools.shape)
     for step in range(k):
-        value = sum(view.gains()[0] for view in views) / price
-        value[chosen[:step]] = -np.inf
-        chosen[step] = best_of(value)
-        for view in views:
-            view.add(chosen[step : step + 1])
-    return pool[chosen]
+        chosen[:, step] = best = best_of(sum((view.gains() / cost for view in views), taken))
+        taken[rows[:, 0], best] = -np.inf
+        for each in views:
+            each.add(best)
+    return pools[rows, chosen]
 
 
 def best_of(value: Floats) -> Indices:
@@ -154,14 +161,14 @@ def _typical_abilities(model: ScoreModel) -> Floats:
     return abilities.clip(-5, 5)
 
 
-def _by_curves(model: ScoreModel, pool: Indices) -> Uncertainty:
-    weights = normalised(-(((GRID - _typical_abilities(model)[:, None]) / 0.1) ** 2) / 2)[None]
+def _by_curves(model: ScoreModel, pool: Indices) -> tuple[Floats, Linearised]:
+    model = model.detailed() if model.for_models == "known" else model
+    weights = normalised(-(((GRID - _typical_abilities(model)[:, None]) / GRID_STEP) ** 2) / 2)[None]
     panel = model.panel(pool)
-    local = linearise(model, panel, weights, np.zeros((1, 1, len(pool))))
-    return Uncertainty.at_start(panel.loadings, local)
+    return panel.loadings, linearise(model, panel, weights, np.zeros((1, 1, len(pool))))
 
 
-def _by_regression(model: ScoreModel, pool: Indices) -> Uncertainty:
+def _by_regression(model: ScoreModel, pool: Indices) -> tuple[Floats, Linearised]:
     """The responses' sample covariance, shrunk towards the one that the curves imply."""
     scores, expected = model.filled[model.used], model.expected[model.used]
     weight = model.trust * _SAMPLE_WEIGHT
@@ -175,4 +182,4 @@ def _by_regression(model: ScoreModel, pool: Indices) -> Uncertainty:
     none = np.zeros((1, 1, len(pool)))
     total_loadings, total_variance = loadings.sum(axis=0)[None, None], np.full((1, 1), spread @ spread)
     local = Linearised(spread[None, None, pool], none, none, np.zeros((1, 1)), total_loadings, total_variance)
-    return Uncertainty.at_start(loadings[pool] / spread[pool, None], local)
+    return loadings[pool] / spread[pool, None], local

@@ -1,9 +1,11 @@
 """The variance of the full score, and what asking each item would leave of it."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from benchmetry.compression.model import Floats, Indices
-from benchmetry.compression.prediction import Linearised, times
+from benchmetry.compression.prediction import Linearised, factor_covariance
 
 
 class Uncertainty:
@@ -12,25 +14,34 @@ class Uncertainty:
     Var(total) = V + h^2 / t: V is left if ability is known, h is the total's slope on ability, and t is ability's
     precision. Item j, with conditional variance v, slope g and covariance c with the total, changes them to
     V - c^2 / v, h - c g / v and t + g^2 / v. None depends on the answer, and a step costs items x factors.
+
+    The tests may rest on different fits, so that all the folds of an evaluation take each step together.
     """
 
-    def __init__(self, loadings: Floats, local: Linearised, covariance: Floats, item_variance: Floats) -> None:
-        """`covariance` is Cov(z) and `item_variance` is v, given the answered items; both are updated in place."""
-        self._loadings, self._covariance, self._v = loadings, covariance, item_variance[:, None]
-        self._tests = np.arange(len(covariance))
-        seen = times(local.slope * local.answered, loadings)
-        pulled_rest, pulled_seen = local.rest_loadings @ covariance, seen @ covariance
-        self._c = times(pulled_rest, loadings.T) + local.spread
-        self._g = local.slope - times(pulled_seen, loadings.T)
+    def __init__(self, loadings: Sequence[Floats], n_tests: Sequence[int]) -> None:
+        """Each fit's items x factors `loadings` and its number of tests. Call `linearise` before the first step."""
+        self.tests_of_fit = [slice(end - n, end) for n, end in zip(n_tests, np.cumsum(n_tests).tolist(), strict=True)]
+        self._tests, self._fit = np.arange(sum(n_tests)), np.repeat(np.arange(len(n_tests)), n_tests)
+        self._loadings = _joined([each[None] for each in loadings])
+        self._v = 1 + np.vecdot(self._loadings, self._loadings)[self._fit, None]
+        self.covariance = np.tile(np.eye(self._loadings.shape[2]), (len(self._tests), 1, 1))
+
+    def restart(self, test: int, responses: Floats) -> None:
+        """Condition one test on just the items that have a response."""
+        loadings = self._loadings[self._fit[test]]
+        self.covariance[test] = factor_covariance(loadings, responses[None])[0]
+        self._v[test] = 1 + np.vecdot(loadings @ self.covariance[test], loadings)
+
+    def linearise(self, by_fit: Sequence[Linearised]) -> None:
+        """Set the abilities at which the items are judged."""
+        local = Linearised(*map(_joined, zip(*(vars(each).values() for each in by_fit), strict=True)))
+        seen = self._by_fit(local.slope * local.answered, self._loadings)
+        pulled_rest, pulled_seen = local.rest_loadings @ self.covariance, seen @ self.covariance
+        self._c = self._by_fit(pulled_rest, self._loadings.mT) + local.spread
+        self._g = local.slope - self._by_fit(pulled_seen, self._loadings.mT)
         self._left = _dot(pulled_rest, local.rest_loadings) + local.rest_variance[..., None]
         self._h = local.rest_slope[..., None] - _dot(pulled_rest, seen)
         self._t = 1 + _dot(local.slope * local.answered, local.slope) - _dot(pulled_seen, seen)
-
-    @classmethod
-    def at_start(cls, loadings: Floats, local: Linearised) -> "Uncertainty":
-        """For one test with no answers yet."""
-        covariance = np.eye(loadings.shape[1])[None]
-        return cls(loadings, local, covariance, item_variances(loadings, covariance))
 
     def gains(self) -> Floats:
         """Tests x items: the share of the standard error, summed over the abilities, that each item would remove."""
@@ -50,19 +61,34 @@ class Uncertainty:
         chosen = self._tests, slice(None), items, None
         root = np.sqrt(self._v[chosen])
         c, g = self._c[chosen] / root, self._g[chosen] / root
-        direction = self._loadings[items, None] @ self._covariance / root
-        overlap = (direction[:, 0] @ self._loadings.T)[:, None]
+        direction = self._loadings[self._fit, items, None] @ self.covariance / root
+        overlap = self._by_fit(direction, self._loadings.mT)
         self._left -= c * c
         self._h -= c * g
         self._t += g * g
         self._c -= c * overlap
         self._g -= g * overlap
         self._v -= overlap * overlap
-        self._covariance -= np.einsum("tki,tkj->tij", direction, direction)
+        self.covariance -= np.einsum("tki,tkj->tij", direction, direction)
+
+    def _by_fit(self, stack: Floats, matrices: Floats) -> Floats:
+        """Each test's rows times the matrix of its fit."""
+        product = np.empty((*stack.shape[:2], matrices.shape[2]))
+        rows, out, each = stack.reshape(-1, stack.shape[2]), product.reshape(-1, product.shape[2]), stack.shape[1]
+        for tests, matrix in zip(self.tests_of_fit, matrices, strict=True):
+            own = slice(each * tests.start, each * tests.stop)
+            np.matmul(rows[own], matrix, out=out[own])
+        return product
 
 
-def item_variances(loadings: Floats, covariance: Floats) -> Floats:
-    return 1 + np.vecdot(loadings @ covariance, loadings)
+def _joined(parts: Sequence[Floats]) -> Floats:
+    """Concatenated. A fit to few runs has fewer factors, and gets zeros for the others."""
+    joined = np.zeros((sum(map(len, parts)), *max(part.shape[1:] for part in parts)))
+    start = 0
+    for part in parts:
+        joined[start : start + len(part), ..., : part.shape[-1]] = part
+        start += len(part)
+    return joined
 
 
 def _dot(first: Floats, second: Floats) -> Floats:

@@ -56,13 +56,13 @@ def spearman(first: Array, second: Array) -> float:
 
 
 def spearman_by_row(rows: Array, other: Array) -> Array:
-    """`spearman` of each row with `other`. One call ranks them all, where `spearmanr` would loop."""
+    """`spearman` along the last axis of `rows`. One call ranks them all, where `spearmanr` would loop."""
     from scipy.stats import rankdata
 
     known = np.isfinite(rows) & np.isfinite(other)
     # Unknown values rank last, so they leave the known ones' ranks as they are.
-    ranks = rankdata([np.where(known, values, np.inf) for values in (rows, other)], axis=2)
-    first, second = known * (ranks - (known.sum(axis=1, keepdims=True) + 1) / 2)
+    ranks = rankdata(np.array([np.where(known, values, np.inf) for values in (rows, other)]), axis=-1)
+    first, second = known * (ranks - (known.sum(axis=-1, keepdims=True) + 1) / 2)
     spread = np.sqrt(np.vecdot(first, first) * np.vecdot(second, second))
     return ratio(np.vecdot(first, second), spread, 0).clip(-1, 1)
 
