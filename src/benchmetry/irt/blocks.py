@@ -28,4 +28,9 @@ def apply(blocks: Array, vectors: Array) -> Array:
 
 def sandwich(matrix: Array, blocks: Array) -> Array:
     """matrix x block x matrix' for every block."""
-    return (np.kron(matrix, matrix).astype(blocks.dtype) @ blocks.reshape(matrix.size, -1)).reshape(blocks.shape)
+    return (kronecker_square(matrix).astype(blocks.dtype) @ blocks.reshape(matrix.size, -1)).reshape(blocks.shape)
+
+
+def kronecker_square(matrix: Array) -> Array:
+    """The Kronecker product of a matrix with itself, without the overhead of `np.kron`."""
+    return (matrix[:, None, :, None] * matrix[None, :, None, :]).reshape(matrix.size, -1)

@@ -21,10 +21,10 @@ class NodeCurves:
 
     def __init__(self, nodes: Array, parameters: Array) -> None:
         self.parameters = parameters
-        self.powers = np.vander(nodes, 4).astype(parameters.dtype)
+        self.powers = np.array([nodes**2 * nodes, nodes**2, nodes, nodes**0], parameters.dtype).T
         self.line, self.square = self.powers[:, 2:].copy(), self.powers[:, 1:].copy()
         odds = self.line @ parameters[:2]
-        np.exp(np.clip(odds, -LOGIT_LIMIT, LOGIT_LIMIT, out=odds), out=odds)
+        np.exp(odds.clip(-LOGIT_LIMIT, LOGIT_LIMIT, out=odds), out=odds)
         self.q = odds + 1
         np.reciprocal(self.q, out=self.q)
         self.p = np.multiply(odds, self.q, out=odds)
@@ -59,7 +59,7 @@ class NodeCurves:
             cost -= np.maximum(self.line @ self.parameters[:2] - LOGIT_LIMIT, 0)
         # A model's answers enter only through its slope-weighted score.
         slope = self.parameters[0] if shift is None else self.parameters[0] + shift[0]
-        gain = np.outer(data.credit @ slope, self.line[:, 0].astype(float))
+        gain = (data.credit @ slope)[:, None] * self.line[:, 0].astype(float)
         if shift is not None and covariance is not None:
             if data.attempts is None:
                 gain -= (self.square * (self.weight @ _coefficients(covariance).T)).sum(axis=1) / 2
@@ -74,7 +74,7 @@ class NodeCurves:
 
         `attempts` is the expected number at each node: one number per node, or nodes x items.
         """
-        earned = np.stack([(at_node @ self.line[:, 0]) @ data.credit, data.item_credit], dtype=self.p.dtype)
+        earned = np.array([(at_node @ self.line[:, 0]) @ data.credit, data.item_credit], dtype=self.p.dtype)
         return earned - _total(self.line, attempts, self.p), self._information(attempts)
 
     def _information(self, attempts: Array) -> Array:
@@ -83,7 +83,7 @@ class NodeCurves:
         # Spline weights can be negative, so a flat curve's information may come out a hair below zero.
         information[0, 0], information[1, 1] = np.maximum(second, 0), np.maximum(zeroth, 0)
         limit = np.sqrt(information[0, 0] * information[1, 1])
-        information[0, 1] = information[1, 0] = np.clip(first, -limit, limit)
+        information[0, 1] = information[1, 0] = first.clip(-limit, limit)
         return information
 
     def mean_less_mode(self, attempts: Array, covariance: Array) -> Array:
@@ -125,7 +125,7 @@ class FlooredCurves(NodeCurves):
         vxc, vcc = self.line @ covariance[:2, 2], covariance[2, 2]
         uk, kk = -u * k * self.q, k * (1 - self.floor - k * self.q)
         with_x, with_floor = vxx * u + vxc * k, vxc * u + vcc * k
-        both = np.stack([uu * with_x + uk * with_floor, uk * with_x + kk * with_floor])
+        both = np.array([uu * with_x + uk * with_floor, uk * with_x + kk * with_floor])
         return u * with_x + k * with_floor, uu * vxx + 2 * uk * vxc + kk * vcc, both
 
     def leverage(self, covariance: Array) -> Array:
@@ -155,7 +155,7 @@ class FlooredCurves(NodeCurves):
         shared = attempts * self.q * self.floor
         information[:2, 2] = information[2, :2] = self.line.T @ (shared * self.by_x)
         information[2, 2] = np.maximum((shared * self.by_floor).sum(axis=0), 0)
-        return np.vstack([score, (residual * self.by_floor).sum(axis=0)]), information
+        return np.array([*score, (residual * self.by_floor).sum(axis=0)]), information
 
     def _third_derivatives(self, attempts: Array, covariance: Array) -> Array:
         variance, bend, both = self._expansion(covariance)
@@ -164,7 +164,7 @@ class FlooredCurves(NodeCurves):
         pull = self.line.T @ (scale * (common * self.by_x + 2 * both[0]))
         if not self.estimated:
             return pull
-        return np.vstack([pull, (scale * (common * self.by_floor + 2 * both[1])).sum(axis=0)])
+        return np.array([*pull, (scale * (common * self.by_floor + 2 * both[1])).sum(axis=0)])
 
 
 def _total(basis: Array, attempts: Array, values: Array) -> Array:
@@ -174,4 +174,4 @@ def _total(basis: Array, attempts: Array, values: Array) -> Array:
 
 def _coefficients(covariance: Array) -> Array:
     """Of the variance of x, as a quadratic in ability."""
-    return np.stack([covariance[0, 0], 2 * covariance[0, 1], covariance[1, 1]])
+    return np.array([covariance[0, 0], 2 * covariance[0, 1], covariance[1, 1]])

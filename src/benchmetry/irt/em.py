@@ -7,11 +7,13 @@ average over it to second order. The abilities' distribution is a kernel estimat
 with a normal that counts for 20 models.
 """
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import expit, logit
 
+from benchmetry.errors import TooLittleData
 from benchmetry.irt import blocks
 from benchmetry.irt.curves import NodeCurves
 from benchmetry.irt.grid import Grid, Posterior
@@ -19,6 +21,7 @@ from benchmetry.irt.population import AbilityPrior
 from benchmetry.irt.priors import ItemPrior
 from benchmetry.irt.responses import Responses
 from benchmetry.stats.arrays import Array
+from benchmetry.text import counted
 
 # The grid reaches past the abilities, so that it need not be rebuilt whenever they move.
 GRID_MARGIN = 0.4
@@ -26,6 +29,10 @@ GRID_MARGIN = 0.4
 STEEPEST_SLOPE = 15
 # Abilities are compared with the step before, which was larger than the one to come.
 ABILITY_LAG = 3
+# An estimated floor stays between 0.000006 and 0.95, where the curve's logarithms are finite.
+FLOOR_LOGITS = (-12, 3)
+# The steps are taken to shrink at this rate at the slowest, which bounds the distance that is thought to be left.
+SLOWEST_RATE = 0.9
 
 
 @dataclass(frozen=True)
@@ -47,7 +54,7 @@ class Specification:
 
     def floors(self, parameters: Array) -> Array | None:
         if len(parameters) == 3:
-            return expit(np.clip(parameters[2], -12, 3))
+            return expit(parameters[2].clip(*FLOOR_LOGITS))
         return None if self.floor is None else self.floor.astype(parameters.dtype)
 
 
@@ -85,6 +92,10 @@ def estimate(
     data: Responses, specification: Specification, tolerance: float, max_iterations: int
 ) -> tuple[Step, int, bool]:
     """The last step, the number of steps, and whether the distance left is below `tolerance` standard errors."""
+    n_models, n_items = int(np.count_nonzero(data.model_attempts)), int(np.count_nonzero(data.item_attempts))
+    if n_models < 2 or n_items < 2:
+        found = f"{counted(n_models, 'model')} and {counted(n_items, 'item')}"
+        raise TooLittleData(f"An IRT fit needs responses from at least 2 models on at least 2 items; found {found}.")
     state = _start(data, specification)
     previous_ability, previous_movement = np.zeros(data.n_models), np.inf
     changes: list[Array] = []
@@ -93,10 +104,10 @@ def estimate(
     while True:
         iteration += 1
         step = _step(data, specification, state)
-        ability_movement = np.sqrt(np.mean((step.posterior.mean - previous_ability) ** 2 / _variance(step.posterior)))
+        ability_movement = _root_mean_square((step.posterior.mean - previous_ability) / _sd(step.posterior))
         movement = max(_item_movement(step), ability_movement / ABILITY_LAG)
         # Steps that shrink at a steady rate have movement / (1 - rate) still to go.
-        rate = min(max(movement / previous_movement, slowest), 0.9)
+        rate = min(max(movement / previous_movement, slowest), SLOWEST_RATE)
         converged = bool(movement < tolerance * (1 - rate)) and step.following.grid is state.grid
         if converged or iteration >= max_iterations:
             return step, iteration, converged
@@ -111,7 +122,7 @@ def _steady_rate(earlier: Array, later: Array) -> float | None:
     """The rate at which the steps shrink, if they are slow and keep one direction."""
     shared, before, after = np.vdot(earlier, later), np.vdot(earlier, earlier), np.vdot(later, later)
     if shared > 0.95 * np.sqrt(before * after) and 0.5 * before < shared < before:
-        return min(float(shared / before), 0.9)
+        return min(float(shared / before), SLOWEST_RATE)
     return None
 
 
@@ -121,14 +132,18 @@ def _leap(state: State, change: Array, rate: float) -> State:
     return replace(state, parameters=state.parameters + leap)
 
 
-def _variance(posterior: Posterior) -> Array:
-    return np.maximum(posterior.sd, posterior.narrowest_sd) ** 2
+def _sd(posterior: Posterior) -> Array:
+    return np.maximum(posterior.sd, posterior.narrowest_sd)
+
+
+def _root_mean_square(values: Array) -> float:
+    return math.sqrt(values @ values / len(values))
 
 
 def _item_movement(step: Step) -> float:
     """The root mean square change of the item parameters, in standard errors."""
     change = step.following.parameters - step.state.parameters
-    return float(np.sqrt(max((change * blocks.apply(step.information, change)).mean(), 0)))
+    return math.sqrt(max(np.vdot(change, blocks.apply(step.information, change)) / change.size, 0))
 
 
 def _start(data: Responses, specification: Specification) -> State:
@@ -164,13 +179,14 @@ def _step(data: Responses, specification: Specification, state: State) -> Step:
     attempts = at_node.sum(axis=0) if data.attempts is None else at_node.T @ data.attempts
     score, information = curves.score_and_information(data, at_node, attempts)
     slope = state.parameters[0]
-    excess = slope - np.clip(slope, -STEEPEST_SLOPE, STEEPEST_SLOPE)
+    excess = slope - slope.clip(-STEEPEST_SLOPE, STEEPEST_SLOPE)
     score[0] -= excess
     information[0, 0] += np.abs(slope) > STEEPEST_SLOPE - 1
 
     covariance, pull = _newton(state.parameters, score, information, prior)
     shift = curves.mean_less_mode(attempts, covariance) if specification.informative else state.shift
-    means = (state.parameters + _limited(blocks.apply(covariance, pull)) + shift).astype(float)
+    newton_step = blocks.apply(covariance, pull)
+    means = (state.parameters + _limited(newton_step) + shift).astype(float)
     evidence = prior.evidence(covariance, information)
     learned = prior.updated(means, evidence)
 
@@ -180,8 +196,8 @@ def _step(data: Responses, specification: Specification, state: State) -> Step:
     damping = state.damping
     if specification.model == "3pl":
         # With guessing, Fisher's information can understate the curvature, and an item then swings to and fro.
-        swung = (blocks.apply(covariance, pull) * state.pull).sum(axis=0) < 0
-        damping = np.clip(damping * np.where(swung, 0.5, 1.3).astype(dtype), 0.05, 1)
+        swung = (newton_step * state.pull).sum(axis=0) < 0
+        damping = (damping * np.where(swung, 0.5, 1.3).astype(dtype)).clip(0.05, 1)
         move *= damping
     moved = State(state.parameters + move, shift, covariance, pull, damping, learned, state.population, grid)
     following = _standardised(moved, posterior, data, specification)
@@ -202,7 +218,8 @@ def moments(data: Responses, posterior: Posterior) -> tuple[float, float]:
     """The mean and deviation of ability among the models that have a response, errors included."""
     answered = data.model_attempts > 0
     mean, sd = posterior.mean[answered], posterior.sd[answered]
-    return float(mean.mean()), float(np.sqrt(mean.var() + np.mean(sd**2)))
+    centre = float(mean.sum() / len(mean))
+    return centre, math.hypot(_root_mean_square(mean - centre), _root_mean_square(sd))
 
 
 def _standardised(state: State, posterior: Posterior, data: Responses, specification: Specification) -> State:
@@ -222,10 +239,10 @@ def _standardised(state: State, posterior: Posterior, data: Responses, specifica
         )
 
     low, high = ((end - centre) / scale for end in posterior.support())
-    slope = float(max(1.5 * np.sqrt(np.mean(parameters[0] ** 2)), 0.6 * np.abs(parameters[0]).max()))
+    slope = float(max(1.5 * _root_mean_square(parameters[0]), 0.6 * np.abs(parameters[0]).max()))
     narrowest = posterior.narrowest_sd / scale
     grid = state.grid
-    wasteful = np.ptp(grid.nodes) > 1.25 * (high - low + 2 * GRID_MARGIN)
+    wasteful = grid.width > 1.25 * (high - low + 2 * GRID_MARGIN)
     if wasteful or not grid.serves(low - 0.01, high + 0.01, slope, narrowest):
         grid = Grid.spanning(low - GRID_MARGIN, high + GRID_MARGIN, slope, narrowest)
     return State(

@@ -1,11 +1,11 @@
 """`fit`, and its result."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from benchmetry.errors import TooLittleData
 from benchmetry.irt import em, uncertainty, weighting
 from benchmetry.irt.concerns import concerns
 from benchmetry.irt.items import Items
@@ -19,6 +19,18 @@ TYPICAL_FLOOR = 0.15
 MAX_ITERATIONS = 300
 # In standard errors. Plain maximum likelihood is taken further, so that it can be compared digit by digit.
 TOLERANCE, PLAIN_TOLERANCE = 0.03, 0.003
+# Enough to compare curves or to rank by.
+ROUGH_TOLERANCE, ROUGH_ITERATIONS = 0.3, 40
+
+
+class Estimate(NamedTuple):
+    """Abilities and curves, without their errors."""
+
+    ability: Array
+    items: Items
+
+    def predict(self) -> Array:
+        return self.items.probability(self.ability)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -144,46 +156,47 @@ def specify(
 
 def fit_checked(data: Responses, specification: em.Specification, *, max_iterations: int = MAX_ITERATIONS) -> Fit:
     """Fit checked responses; repeats and partial credit are then reweighted, and fitted again."""
-    first = fit_weighted(data, specification, max_iterations=max_iterations)
+    first = _fit_weighted(data, specification, max_iterations)
     if weighting.is_binary(data):
         return first
     weighted, correlation = weighting.effective(data, first.predict())
-    second = fit_weighted(weighted, specification, max_iterations=max_iterations)
+    second = _fit_weighted(weighted, specification, max_iterations)
     return replace(second, repeat_correlation=correlation)
 
 
-def fit_weighted(
-    data: Responses, specification: em.Specification, *, rough: bool = False, max_iterations: int = MAX_ITERATIONS
-) -> Fit:
-    """Fit with the attempts taken as independent. A `rough` fit stops early: enough to score or rank by."""
-    n_models, n_items = int(np.count_nonzero(data.model_attempts)), int(np.count_nonzero(data.item_attempts))
-    if n_models < 2 or n_items < 2:
-        found = f"{counted(n_models, 'model')} and {counted(n_items, 'item')}"
-        raise TooLittleData(f"An IRT fit needs responses from at least 2 models on at least 2 items; found {found}.")
-    tolerance = 10 * TOLERANCE if rough else TOLERANCE if specification.informative else PLAIN_TOLERANCE
-    step, iterations, converged = em.estimate(data, specification, tolerance, 40 if rough else max_iterations)
-    parameters = step.state.parameters.astype(float)
-    covariance = uncertainty.item_covariance(data, step)
-    floor = specification.floors(parameters)
-    floor = np.zeros(data.n_items) if floor is None else floor
-    sign = direction(data, step.posterior.mean)
+def rough_fit(data: Responses, model: str, guessing: ArrayLike | None = None) -> Estimate:
+    """A fit that stops early, takes the attempts as independent, and has no errors."""
+    specification = specify(data, model, guessing=guessing)
+    step = em.estimate(data, specification, ROUGH_TOLERANCE, ROUGH_ITERATIONS)[0]
+    return _point_estimate(data, specification, step)
+
+
+def _point_estimate(data: Responses, specification: em.Specification, step: em.Step) -> Estimate:
+    parameters, sign = step.state.parameters.astype(float), direction(data, step.posterior.mean)
     # The items have settled on the standard scale; with very few models the last posterior can be a little off it.
     centre, scale = em.moments(data, step.posterior)
-    ability = sign * (step.posterior.mean - centre) / scale
+    ability, floor = sign * (step.posterior.mean - centre) / scale, specification.floors(parameters)
     answered = ability[data.model_attempts > 0]
-    items = Items(
-        sign * parameters[0],
-        parameters[1],
-        floor,
-        np.sqrt(covariance[0, 0]),
-        np.sqrt(covariance[1, 1]),
-        np.sqrt(covariance[2, 2]) * floor * (1 - floor) if len(parameters) == 3 else 0.0,
-        sign * covariance[0, 1],
-        (answered.min(), answered.max()),
+    ends = answered.min(), answered.max()
+    return Estimate(ability, Items(sign * parameters[0], parameters[1], 0 if floor is None else floor, ability_range=ends))
+
+
+def _fit_weighted(data: Responses, specification: em.Specification, max_iterations: int) -> Fit:
+    """Fit with the attempts taken as independent."""
+    tolerance = TOLERANCE if specification.informative else PLAIN_TOLERANCE
+    step, iterations, converged = em.estimate(data, specification, tolerance, max_iterations)
+    (ability, items), covariance = _point_estimate(data, specification, step), uncertainty.item_covariance(data, step)
+    floor_se = np.sqrt(covariance[2, 2]) * items.guessing * (1 - items.guessing) if len(covariance) == 3 else 0.0
+    items = replace(
+        items,
+        discrimination_se=np.sqrt(covariance[0, 0]),
+        intercept_se=np.sqrt(covariance[1, 1]),
+        guessing_se=floor_se,
+        covariance=direction(data, step.posterior.mean) * covariance[0, 1],
     )
     unsettled = [] if converged else [f"The estimates were still moving after {counted(iterations, 'iteration')}."]
-    warnings = (*unsettled, *concerns(data, specification, parameters[0]))
-    ability_se = uncertainty.ability_errors(data, step) / scale
+    warnings = (*unsettled, *concerns(data, specification, items.discrimination))
+    ability_se = uncertainty.ability_errors(data, step) / em.moments(data, step.posterior)[1]
     return Fit(specification.model, ability, ability_se, items, converged, iterations, warnings)
 
 

@@ -4,16 +4,21 @@ A model's log likelihood is smooth in ability even when its posterior is a spike
 few nodes, and a spline carries their sum to as many points as the narrowest posterior needs.
 """
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
 from benchmetry.stats.arrays import Array
 
-MOST_NODES = 81
+FEWEST_NODES, MOST_NODES = 8, 81
 MOST_POINTS = 2500
 # The trapezoid rule's relative error on a normal density is 2 exp(-2 pi^2 (sd / step)^2): 2e-5 at this step.
 POINT_STEP_IN_SD = 1.3
+# Nodes lie this many logits of an item's curve apart, and no further than they would for a slope of 2.7.
+NODE_STEP_IN_LOGITS, LEAST_SLOPE = 1.2, 2.7
 
 
 @dataclass(frozen=True)
@@ -27,15 +32,17 @@ class Grid:
     @classmethod
     def spanning(cls, low: float, high: float, slope: float, narrowest_sd: float) -> "Grid":
         """A grid fine enough for curves of this slope and posteriors of this width."""
-        n_nodes = int(np.clip(np.ceil((high - low) / _node_step(slope)) + 1, 8, MOST_NODES))
-        n_points = int(min(np.ceil((high - low) / (POINT_STEP_IN_SD * narrowest_sd)) + 1, MOST_POINTS))
+        n_nodes = min(max(math.ceil((high - low) / _node_step(slope)) + 1, FEWEST_NODES), MOST_NODES)
+        n_points = min(math.ceil((high - low) / (POINT_STEP_IN_SD * narrowest_sd)) + 1, MOST_POINTS)
         nodes = np.linspace(low, high, n_nodes)
         if n_points <= n_nodes:
             return cls(nodes, nodes, np.eye(n_nodes))
-        points = np.linspace(low, high, n_points)
-        from scipy.interpolate import make_interp_spline
+        places = np.arange(n_points) / (n_points - 1)
+        return cls(nodes, low + (high - low) * places, _spline_basis(n_nodes)(places))
 
-        return cls(nodes, points, make_interp_spline(nodes, np.eye(n_nodes), k=5)(points))
+    @property
+    def width(self) -> float:
+        return float(self.nodes[-1] - self.nodes[0])
 
     @property
     def point_step(self) -> float:
@@ -51,8 +58,16 @@ class Grid:
         )
 
 
+@cache
+def _spline_basis(n_nodes: int) -> Callable[[Array], Array]:
+    """Each node's weight in the quintic spline through even nodes from 0 to 1."""
+    from scipy.interpolate import make_interp_spline
+
+    return make_interp_spline(np.linspace(0, 1, n_nodes), np.eye(n_nodes), k=5)
+
+
 def _node_step(slope: float) -> float:
-    return 1.2 / max(slope, 2.7)
+    return NODE_STEP_IN_LOGITS / max(slope, LEAST_SLOPE)
 
 
 @dataclass(frozen=True)
@@ -72,10 +87,9 @@ class Posterior:
         mass -= mass.max(axis=1, keepdims=True)
         # The floor keeps later products clear of subnormal numbers, which are very slow.
         np.exp(np.maximum(mass, -40, out=mass), out=mass)
-        total, first, second = (mass @ np.vander(grid.points, 3, increasing=True)).T
-        mass /= total[:, None]
-        mean = first / total
-        return cls(grid, mass, mean, np.sqrt(np.maximum(second / total - mean**2, 0)))
+        mass /= mass.sum(axis=1, keepdims=True)
+        mean = mass @ grid.points
+        return cls(grid, mass, mean, np.sqrt(np.maximum(mass @ grid.points**2 - mean**2, 0)))
 
     @property
     def narrowest_sd(self) -> float:

@@ -1,9 +1,9 @@
 """Frozen item curves: their probabilities and information, and new models scored against them."""
 
 from dataclasses import dataclass, fields, replace
-from typing import TYPE_CHECKING
 
 import numpy as np
+import polars as pl
 from numpy.typing import ArrayLike
 from scipy.special import expit
 
@@ -12,9 +12,6 @@ from benchmetry.irt.grid import Grid, Posterior
 from benchmetry.irt.responses import Responses
 from benchmetry.stats.arrays import Array, numbers
 from benchmetry.text import counted
-
-if TYPE_CHECKING:
-    import polars as pl
 
 # In standard deviations of ability.
 FARTHEST_MIDPOINT = 10
@@ -67,7 +64,8 @@ class Items:
             array = numbers(values, name).astype(float)
             if array.shape not in (shape, ()) or not np.isfinite(array).all():
                 raise ValueError(f"{name} must be one finite number, or one for each of {counted(shape[0], 'item')}")
-            object.__setattr__(self, name, np.broadcast_to(array, shape))
+            object.__setattr__(self, name, array if array.ndim else np.full(shape, array))
+            getattr(self, name).flags.writeable = False
         if ((self.guessing < 0) | (self.guessing >= 1)).any():
             raise ValueError("guessing must be at least 0 and below 1")
         low, high = map(float, ability_range)
@@ -76,16 +74,14 @@ class Items:
         object.__setattr__(self, "ability_range", (low, high))
 
     @classmethod
-    def from_frame(cls, frame: "pl.DataFrame", ability_range: tuple[float, float] = (-3.0, 3.0)) -> "Items":
+    def from_frame(cls, frame: pl.DataFrame, ability_range: tuple[float, float] = (-3.0, 3.0)) -> "Items":
         """From rows of `item_parameters`, in the frame's order. Only discrimination and intercept are required."""
         if absent := [name for name in _ARRAYS[:2] if name not in frame.columns]:
             raise ValueError(f"the frame has no column named {' or '.join(absent)}")
         columns = {name: frame[name].to_numpy() for name in _ARRAYS if name in frame.columns}
         return cls(**columns, ability_range=ability_range)
 
-    def to_frame(self) -> "pl.DataFrame":
-        import polars as pl
-
+    def to_frame(self) -> pl.DataFrame:
         difficulty = located_difficulty(self)
         located = {
             "difficulty": difficulty,
@@ -188,7 +184,7 @@ class Items:
             low, high = posterior.support()
             # Mass on the grid's last point means that the posterior goes on beyond it.
             resolved = grid.serves(low - 0.01, high + 0.01, slope, posterior.narrowest_sd)
-            if resolved and np.ptp(grid.nodes) < 2 * (high - low + 2):
+            if resolved and grid.width < 2 * (high - low + 2):
                 break
             grid = Grid.spanning(low - 1, high + 1, slope, posterior.narrowest_sd / 2)
         return posterior

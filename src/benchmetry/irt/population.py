@@ -8,6 +8,8 @@ from benchmetry.stats.arrays import Array
 
 # A normal distribution counts for this many models, so that a handful cannot shape their own prior.
 NORMAL_PSEUDO_MODELS = 20
+# Bounds on the bandwidth n^-1/5 (Silverman, 1986). Near 1, the kernels would leave no variance for their centres.
+NARROWEST_KERNEL, WIDEST_KERNEL = 0.25, 0.7
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,7 @@ class AbilityPrior:
     def smoothing(cls, points: Array, models_at_point: Array) -> "AbilityPrior":
         """A kernel estimate from summed posteriors, with its centres pulled in so that the variance stays 1."""
         n_models = models_at_point.sum()
-        bandwidth = float(np.clip(n_models**-0.2, 0.25, 0.7))
+        bandwidth = min(max(float(n_models) ** -0.2, NARROWEST_KERNEL), WIDEST_KERNEL)
         bins = np.arange(len(points)) // max(1, int(bandwidth / 3 / (points[1] - points[0])))
         counts = np.bincount(bins, models_at_point)
         centres = np.bincount(bins, models_at_point * points) / counts

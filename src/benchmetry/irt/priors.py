@@ -1,14 +1,17 @@
 """The normal prior that the items share, learned from the items themselves (empirical Bayes)."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
+from scipy.linalg import lapack
 from scipy.special import logit
 
 from benchmetry.stats.arrays import Array
 
 # In the order slope, intercept, logit of guessing. These matter only while there are few items to learn from.
 START_SD = np.array([0.6, 1.5, 0.6])
+START_COVARIANCE = np.diag(START_SD**2)
 MEAN_SD = np.array([1.0, 3.0, 1.0])
 # The starting spread counts as this many items, so that a small bank cannot shrink its prior to nothing.
 PSEUDO_ITEMS = 4
@@ -21,7 +24,7 @@ COMMON_SLOPE_SD = 1e-3
 
 @dataclass(frozen=True)
 class ItemPrior:
-    """`mean` has its own normal prior, of `centre` and `centre_precision`; `learned` lists the spreads to learn.
+    """`mean` has its own normal prior, of `centre` and `centre_precision`; `learned` spans the spreads to learn.
 
     `pace` is the share of each update that is taken, and `last_step` the mean's previous full step.
     """
@@ -30,7 +33,7 @@ class ItemPrior:
     covariance: Array
     centre: Array
     centre_precision: Array
-    learned: tuple[int, ...]
+    learned: slice
     pace: float = 1.0
     last_step: Array | None = None
 
@@ -43,10 +46,10 @@ class ItemPrior:
             sd[:2], mean_sd[:] = RIDGE_SD, 1e-6
         if common_slope:
             sd[0], mean_sd[0] = COMMON_SLOPE_SD, MEAN_SD[0] if informative else RIDGE_SD[0]
-        learned = () if not informative else (1,) if common_slope else (0, 1)
+        learned = slice(1 if common_slope else 0, 2) if informative else slice(0)
         return cls(centre, np.diag(sd**2), centre, np.diag(mean_sd**-2.0), learned)
 
-    @property
+    @cached_property
     def precision(self) -> Array:
         return np.linalg.inv(self.covariance)
 
@@ -69,35 +72,31 @@ class ItemPrior:
         step /= max(1, 2 * np.abs(step).max())
         # Where most items are solved by all or by none, full steps overshoot and swing for ever.
         swung = self.last_step is not None and step @ self.last_step < -0.5 * self.last_step @ self.last_step
-        pace = float(np.clip(self.pace * (0.5 if swung else 1.2), 0.1, 1))
-        covariance = self.covariance.copy()
-        if self.learned:
-            block = np.ix_(self.learned, self.learned)
-            scatter = deviations @ deviations.T + PSEUDO_ITEMS * np.diag(START_SD[: len(step)] ** 2)
-            root = _power((evidence + PSEUDO_ITEMS * precision)[block], 0.5)
-            inverse_root = np.linalg.inv(root)
-            solution = inverse_root @ _power(root @ scatter[block] @ root, 0.5) @ inverse_root
-            variances, directions = np.linalg.eigh(_towards(covariance[block], solution, 2 * pace))
-            covariance[block] = (directions * np.minimum(variances, WIDEST_SD**2)) @ directions.T
+        pace = min(max(self.pace * (0.5 if swung else 1.2), 0.1), 1)
+        covariance, block = self.covariance.copy(), (self.learned, self.learned)
+        if covariance[block].size:
+            scatter = (deviations @ deviations.T)[block] + PSEUDO_ITEMS * START_COVARIANCE[block]
+            solution = _towards(np.linalg.inv((evidence + PSEUDO_ITEMS * precision)[block]), scatter, 1 / 2)
+            # Two steps are the update of MacKay (1992).
+            covariance[block] = _towards(covariance[block], solution, 2 * pace, most=4)
+            if covariance[block].trace() > WIDEST_SD**2:
+                variances, directions = np.linalg.eigh(covariance[block])
+                covariance[block] = (directions * np.minimum(variances, WIDEST_SD**2)) @ directions.T
         return replace(self, mean=self.mean + pace * step, covariance=covariance, pace=pace, last_step=step)
 
     def rescaled(self, change: Array) -> "ItemPrior":
         """The prior after a linear change of the parameters. What is not learned stays as it is."""
-        free = np.diag(self.centre_precision) < 1e6
-        block = np.ix_(self.learned, self.learned)
-        covariance = self.covariance.copy()
+        free = self.centre_precision.diagonal() < 1e6
+        covariance, block = self.covariance.copy(), (self.learned, self.learned)
         covariance[block] = (change @ self.covariance @ change.T)[block]
         return replace(self, mean=np.where(free, change @ self.mean, self.mean), covariance=covariance)
 
 
-def _towards(old: Array, new: Array, steps: float) -> Array:
-    """Geometric steps from one covariance to another, up to fourfold. Two steps are the update of MacKay (1992)."""
-    root = np.linalg.cholesky(old)
-    inverse_root = np.linalg.inv(root)
-    ratios, directions = np.linalg.eigh(inverse_root @ new @ inverse_root.T)
-    return root @ (directions * np.clip(np.maximum(ratios, 0) ** steps, 0.25, 4)) @ directions.T @ root.T
-
-
-def _power(matrix: Array, exponent: float) -> Array:
-    values, vectors = np.linalg.eigh(matrix)
-    return (vectors * np.maximum(values, 1e-12) ** exponent) @ vectors.T
+def _towards(old: Array, new: Array, steps: float, most: float = np.inf) -> Array:
+    """old (old^-1 new)^steps: geometric steps from one covariance to another, up to `most`-fold in any direction."""
+    # With V' old V = I and V' new V = diag(ratios), the inverse of V' is old V. `eigh` takes five times as long.
+    ratios, directions, failed = lapack.dsygv(new, old)
+    if failed:
+        raise np.linalg.LinAlgError("the items' prior is not positive definite")
+    back = old @ directions
+    return (back * (np.maximum(ratios, 0) ** steps).clip(1 / most, most)) @ back.T

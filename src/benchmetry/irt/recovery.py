@@ -1,17 +1,19 @@
 """The recovery check: simulate from a fit, fit again, and see what comes back."""
 
+import math
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 from scipy.special import expit, logit
 
 from benchmetry.irt.embedding import Embedding, embed
-from benchmetry.irt.fitting import Fit, fit_weighted, specify
+from benchmetry.irt.fitting import Estimate, Fit, rough_fit
 from benchmetry.irt.items import Items
 from benchmetry.irt.responses import Responses
 from benchmetry.irt.simulation import draw
 from benchmetry.stats.arrays import Array
-from benchmetry.stats.ranks import spearman
+from benchmetry.stats.ranks import spearman_by_row
 
 MOST_CELLS = 4_000_000
 MOST_REPLICATES = 8
@@ -31,43 +33,45 @@ def recover(
         # Ranks depend on the number of items, and items on the number of models, so each keeps its own in full.
         some_models = random.permutation(models)[: max(MOST_CELLS // len(items), 50)]
         some_items = random.permutation(items)[: max(MOST_CELLS // len(models), 50)]
-        rank = _replicate(fit, attempts, some_models, items, random)[0]
-        return rank, *_replicate(fit, attempts, models, some_items, random)[1:]
-    replicates = min(MOST_REPLICATES, -(-CELLS_TO_DRAW // (len(models) * len(items))))
-    rank, difficulty, slope = np.mean([_replicate(fit, attempts, models, items, random) for _ in range(replicates)], 0)
-    return float(rank), float(difficulty), float(slope)
+        rank = _replicate(fit, attempts, some_models, items, 1, random)[0]
+        return rank, *_replicate(fit, attempts, models, some_items, 1, random)[1:]
+    replicates = min(MOST_REPLICATES, math.ceil(CELLS_TO_DRAW / (len(models) * len(items))))
+    return _replicate(fit, attempts, models, items, replicates, random)
 
 
 def _replicate(
-    fit: Fit | Embedding, attempts: Array, models: Array, items: Array, random: np.random.Generator
+    fit: Fit | Embedding, attempts: Array, models: Array, items: Array, replicates: int, random: np.random.Generator
 ) -> tuple[float, float, float]:
-    if isinstance(fit, Embedding):
-        ability, truth, chances = fit.ability[models], fit.items[items], fit.predict()[np.ix_(models, items)]
-    else:
-        ability, truth = (
-            random.normal(fit.ability[models], fit.ability_se[models]),
-            _plausible(fit.items[items], random),
-        )
-        chances = truth.probability(ability)
-    weights = attempts[np.ix_(models, items)]
-    trials = np.maximum(np.rint(weights), 1).astype(int)
-    responses = np.where(weights > 0, draw(random, chances, trials), np.nan)
-    again = _refit(fit, Responses.of(responses, trials if trials.max() > 1 else None), truth)
+    curves, weights = fit.items[items], attempts[np.ix_(models, items)]
+    trials = np.maximum(np.rint(weights), 1).astype(int) if weights.max() >= 1.5 else None
     # A flat or reversed curve has no midpoint that could be called its difficulty.
-    slopes = fit.items.discrimination[items]
-    rising = slopes >= np.median(slopes) / 2
+    rising = curves.discrimination >= np.median(curves.discrimination) / 2
+    pairs: list[tuple[Estimate, Estimate | Embedding]] = []
+    for _ in range(replicates):
+        if isinstance(fit, Embedding):
+            truth, chances = Estimate(fit.ability[models], curves), fit.predict()[np.ix_(models, items)]
+        else:
+            truth = Estimate(random.normal(fit.ability[models], fit.ability_se[models]), _plausible(curves, random))
+            chances = truth.predict()
+        responses = draw(random, chances, 1 if trials is None else trials)
+        responses[weights == 0] = np.nan
+        pairs.append((truth, _refit(fit, Responses.of(responses, trials), truth.items)))
+
+    def correlation(values: Callable[[Estimate | Embedding], Array]) -> float:
+        true, found = (np.array([values(each) for each in side]) for side in zip(*pairs, strict=True))
+        return float(spearman_by_row(true, found).mean())
+
     return (
-        spearman(ability, again.ability),
-        spearman(truth.difficulty[rising], again.items.difficulty[rising]),
-        spearman(truth.discrimination, again.items.discrimination),
+        correlation(lambda each: each.ability),
+        correlation(lambda each: each.items.difficulty[rising]),
+        correlation(lambda each: each.items.discrimination),
     )
 
 
-def _refit(fit: Fit | Embedding, data: Responses, truth: Items) -> Fit | Embedding:
+def _refit(fit: Fit | Embedding, data: Responses, truth: Items) -> Estimate | Embedding:
     if isinstance(fit, Embedding):
         return embed(data, fit.item_embeddings.shape[1])
-    fixed_floor = truth.guessing if fit.model == "3pl" and not fit.guessing_se.any() else None
-    return fit_weighted(data, specify(data, fit.model, guessing=fixed_floor), rough=True)
+    return rough_fit(data, fit.model, truth.guessing if fit.model == "3pl" and not fit.guessing_se.any() else None)
 
 
 def _plausible(items: Items, random: np.random.Generator) -> Items:

@@ -68,9 +68,9 @@ class Responses:
         return self.attempts.sum(axis).astype(float)
 
     def over_items(self, values: Array) -> Array:
-        """Each model's attempt-weighted sum of a points x items array, as models x points."""
+        """Each model's attempt-weighted sum of a points x items array, as models x points, or one row for all."""
         if self.attempts is None:
-            return np.broadcast_to(values @ np.ones(self.n_items, values.dtype), (self.n_models, len(values)))
+            return (values @ np.ones(self.n_items, values.dtype))[None]
         return self.attempts @ values.T
 
     def weights(self) -> Array:

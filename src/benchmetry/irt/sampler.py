@@ -8,7 +8,7 @@ from scipy.special import expit
 
 from benchmetry.irt.em import Specification
 from benchmetry.irt.fitting import Fit
-from benchmetry.irt.priors import PSEUDO_ITEMS, START_SD
+from benchmetry.irt.priors import PSEUDO_ITEMS, START_COVARIANCE
 from benchmetry.irt.responses import Responses
 from benchmetry.stats.arrays import Array
 
@@ -127,12 +127,12 @@ class Chain:
         mean = covariance @ (precision @ self.parameters[own].sum(axis=1) + centre_precision @ prior.centre[own])
         self.mean[own] = mean + np.linalg.cholesky(covariance) @ self.random.standard_normal(len(mean))
 
-        learned = list(prior.learned)
+        learned = prior.learned
         deviation = (self.parameters - self.mean[:, None])[learned]
-        scatter = deviation @ deviation.T + PSEUDO_ITEMS * np.diag(START_SD[learned] ** 2)
-        noise = self.random.standard_normal((len(learned), n_items + PSEUDO_ITEMS))
+        scatter = deviation @ deviation.T + PSEUDO_ITEMS * START_COVARIANCE[learned, learned]
+        noise = self.random.standard_normal((len(scatter), n_items + PSEUDO_ITEMS))
         root = np.linalg.cholesky(np.linalg.inv(scatter)) @ noise
-        self.precision[np.ix_(learned, learned)] = root @ root.T
+        self.precision[learned, learned] = root @ root.T
 
 
 def _ridge(guide: Fit, attempts: Array) -> Array:

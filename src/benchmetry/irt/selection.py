@@ -9,12 +9,12 @@ from numpy.typing import ArrayLike
 
 from benchmetry.errors import TooLittleData
 from benchmetry.irt.embedding import Embedding, embed
-from benchmetry.irt.fitting import MODELS, Fit, fit, fit_weighted, specify
+from benchmetry.irt.fitting import MODELS, Estimate, Fit, fit, rough_fit
 from benchmetry.irt.responses import Responses
 from benchmetry.irt.weighting import is_binary
 from benchmetry.stats.arrays import Array
 
-Estimator = Callable[[Responses], Fit | Embedding]
+Estimator = Callable[[Responses], Estimate | Embedding]
 FOLDS = 5
 # The choice takes many fits, so a large bank is sampled, and folds stop once this many responses are held out.
 ENOUGH_HELD_OUT = 50_000
@@ -59,7 +59,9 @@ def choose_model(
     candidates: dict[str, tuple[str, float | None]] = {name: (name, None) for name in MODELS}
     if chance:
         candidates["3pl_fixed"] = ("3pl", chance)
-    estimators: dict[str, Estimator] = {name: partial(_rough_fit, *curve) for name, curve in candidates.items()}
+    estimators: dict[str, Estimator] = {
+        name: partial(rough_fit, model=model, guessing=floor) for name, (model, floor) in candidates.items()
+    }
     losses, held_out = _held_out_losses(data, estimators | ({"embedding": embed} if embedding else {}), random)
     log_loss = {name: float(loss.sum() / held_out.sum()) for name, loss in losses.items()}
     clear = [name for name in candidates if _clearly_better(losses["2pl"], losses[name], held_out)]
@@ -98,10 +100,6 @@ def choose_and_fit(
         return choice, fitted
     why = f"The {choice.model.upper()} predicts held-out responses better than the 2PL, but did not converge."
     return Choice("2pl", None, choice.log_loss, why), fit(scores, "2pl", trials=trials, normal_ability=normal_ability)
-
-
-def _rough_fit(model: str, guessing: float | None, data: Responses) -> Fit:
-    return fit_weighted(data, specify(data, model, guessing=guessing), rough=True)
 
 
 def _held_out_losses(

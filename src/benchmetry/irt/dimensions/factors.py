@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from benchmetry.irt.blocks import kronecker_square
 from benchmetry.irt.dimensions.likelihoods import Grid, Pull, ResponseLikelihood
 from benchmetry.irt.overall.matrix import Floats, Indices
 
@@ -117,7 +118,7 @@ class FactorPosterior:
         slope = pulls.T @ pulls + _PRIOR_COUNT * precision @ _first_prior(size - 1) @ precision - total
         flat = evidence.reshape(len(evidence), -1)
         fisher = (flat.T @ flat).reshape((size,) * 4).swapaxes(1, 2).reshape(size**2, -1)
-        step = np.linalg.solve(fisher + _PRIOR_COUNT * _paired(precision), slope.ravel())
+        step = np.linalg.solve(fisher + _PRIOR_COUNT * kronecker_square(precision), slope.ravel())
         root = np.linalg.cholesky(precision)
         growth, vectors = np.linalg.eigh(root.T @ step.reshape(size, size) @ root)
         vectors = root @ vectors
@@ -213,12 +214,7 @@ def _summed(weight: Grid, matrices: Floats) -> Floats:
 
 
 def _transformed(covariances: Floats, change: Floats) -> Floats:
-    return (covariances.reshape(len(covariances), -1) @ _paired(change).T).reshape(covariances.shape)
-
-
-def _paired(matrix: Floats) -> Floats:
-    """The Kronecker product of a matrix with itself, without the overhead of `np.kron`."""
-    return (matrix[:, None, :, None] * matrix[None, :, None, :]).reshape(matrix.size, -1)
+    return (covariances.reshape(len(covariances), -1) @ kronecker_square(change).T).reshape(covariances.shape)
 
 
 def _bounded(step: Floats) -> Floats:
