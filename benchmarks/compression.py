@@ -119,7 +119,7 @@ def _against_random(known: np.ndarray, new: np.ndarray, size: int = 50) -> Itera
     for for_models in ("next", "known"):
         subset = select(known, size, for_models=for_models)
         ((adaptive, _),) = replay([subset._model], [new], range(10, size + 1, 10), [np.ones(new.shape[1])])
-        at_size = Prediction(*(values[-1] for values in vars(adaptive).values()))
+        at_size = Prediction(*(values[:, -1] for values in vars(adaptive).values()))
         for found in (subset.estimate(new[:, subset.items]), at_size):
             yield np.abs(found.score - truth).mean() / plain, np.mean((found.lo <= truth) & (truth <= found.hi))
 

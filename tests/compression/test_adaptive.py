@@ -55,7 +55,7 @@ def test_the_published_replay_is_the_same_test(missing):
     for index, run in enumerate(runs):
         test = take(run, 5, max_items=15)
         assert list(test.answers) == asked[index].tolist()
-        assert test.progress.score == pytest.approx(found.score[-1, index])
+        assert test.progress.score == pytest.approx(found.score[index, -1])
 
 
 def test_a_resumed_test_goes_on_as_if_it_had_not_stopped():

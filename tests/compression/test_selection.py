@@ -48,7 +48,7 @@ def test_stepwise_conditioning_equals_the_dense_formula():
     loadings, spread, slope = rng.normal(size=(12, 3)), rng.uniform(0.2, 0.5, 12), rng.normal(size=12)
     sums = np.array([[spread @ slope]]), (spread @ loadings)[None, None], np.array([[spread @ spread]])
     local = Linearised(spread[None, None], slope[None, None], np.zeros((1, 1, 12)), *sums)
-    uncertainty = Uncertainty([loadings], [1])
+    uncertainty = Uncertainty([loadings], [1], 3)
     uncertainty.linearise([local])
     covariance = np.outer(spread, spread) * (np.outer(slope, slope) + loadings @ loadings.T + np.eye(12))
 

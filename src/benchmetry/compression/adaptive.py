@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from benchmetry.compression.model import Floats, ForModels, Indices, Panel, ScoreModel
-from benchmetry.compression.prediction import Linearised, Prediction, ability_weights, linearise, predict
+from benchmetry.compression.prediction import Linearised, Prediction, ability_weights, linearise, predict, predict_by_size
 from benchmetry.compression.selection import MOST_CANDIDATES, best_of, candidates, prices
 from benchmetry.compression.uncertainty import Uncertainty
 from benchmetry.text import counted
@@ -106,8 +106,8 @@ class AdaptiveTest:
         told, scores = self._told()
         items = np.r_[told, pool]
         panel, responses = self._model.panel(items), np.r_[scores, np.full(len(items) - len(told), np.nan)][None]
-        uncertainty = Uncertainty([panel.loadings], [1])
-        uncertainty.restart(0, responses[0])
+        uncertainty = Uncertainty([panel.loadings], [1], len(told) + n)
+        uncertainty.restart(0, np.arange(len(told)), scores)
         uncertainty.linearise([_at_posterior(self._model, panel, responses)])
         taken, asked = np.arange(len(items)) < len(told), []
         for step in range(n):
@@ -169,35 +169,34 @@ def replay(
 ) -> list[tuple[Prediction, Indices]]:
     """Test runs whose results are known, all at once, in batches that end at `sizes`.
 
-    Each model has its own runs' `scores`, and gives their predictions (sizes x runs) and the items asked in turn.
+    Each model has its own runs' `scores`, and gives their predictions (runs x sizes) and the items asked in turn.
     """
     models, most = [model.adaptive for model in models], max(_REPLAY_CANDIDATES[models[0].for_models], 2 * sizes[-1])
     pools = [candidates(model, own, most) for model, own in zip(models, price, strict=True)]
     panels = [model.panel(pool) for model, pool in zip(models, pools, strict=True)]
-    uncertainty = Uncertainty([panel.loadings for panel in panels], list(map(len, scores)))
+    uncertainty = Uncertainty([panel.loadings for panel in panels], list(map(len, scores)), sizes[-1])
     fits = list(zip(models, panels, uncertainty.tests_of_fit, strict=True))
     known = np.vstack([own[:, pool] for own, pool in zip(scores, pools, strict=True)])
     cost = np.repeat([own[pool] for own, pool in zip(price, pools, strict=True)], list(map(len, scores)), axis=0)
 
     runs, taken = np.arange(len(known)), np.zeros(known.shape, bool)
-    asked, responses, covariances = np.empty((len(known), sizes[-1]), np.intp), [np.full(known.shape, np.nan)], []
-    for start, size in zip([0, *sizes], sizes, strict=False):
-        uncertainty.linearise([_at_posterior(model, panel, responses[-1][own]) for model, panel, own in fits])
+    asked, told = np.empty((len(known), sizes[-1]), np.intp), np.full(known.shape, np.nan)
+    told_by_size = np.empty((len(known), len(sizes), known.shape[1]))
+    for place, (start, size) in enumerate(zip([0, *sizes], sizes, strict=False)):
+        uncertainty.linearise([_at_posterior(model, panel, told[own]) for model, panel, own in fits])
         for step in range(start, size):
             asked[:, step] = best = best_of(np.where(taken, -np.inf, uncertainty.gains() / cost))
             uncertainty.add(best)
             taken[runs, best] = True
-        responses.append(np.where(taken, known, np.nan))
+        told_by_size[:, place] = told = np.where(taken, known, np.nan)
         # These runs' plans counted on answers that never came.
         for run in runs[np.isnan(known[runs[:, None], asked[:, start:size]]).any(axis=1)]:
-            uncertainty.restart(run, responses[-1][run])
-        covariances.append(uncertainty.covariance.copy())
+            uncertainty.restart(run, asked[run, :size], known[run, asked[run, :size]])
 
     found = []
     for (model, panel, own), pool in zip(fits, pools, strict=True):
-        told, factors = np.array([each[own] for each in responses[1:]]), slice(panel.loadings.shape[1])
-        covariance = np.array([each[own, factors, factors] for each in covariances])
-        found.append((predict(model, panel, told, covariance), pool[asked[own]]))
+        directions = uncertainty.directions[own, :, : panel.loadings.shape[1]]
+        found.append((predict_by_size(model, panel, told_by_size[own], directions, sizes), pool[asked[own]]))
     return found
 
 

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from benchmetry.compression.adaptive import replay
 from benchmetry.compression.model import Floats, ForModels, Indices, ScoreModel, checked_scores
 from benchmetry.compression.neighbours import with_neighbours
-from benchmetry.compression.prediction import predict, prefix_covariances
+from benchmetry.compression.prediction import factor_directions, predict_by_size
 from benchmetry.compression.quality import SizeSweep, beats_random, quality, summarise
 from benchmetry.compression.selection import cost_shares, full_order, greedy_orders, prices
 from benchmetry.compression.splits import as_numbers, evenly, splits
@@ -190,7 +190,7 @@ def _fixed(
     draws = []
     for items in (order[: sizes[-1]] for order in orders):
         panel, answers = model.panel(items), scores[:, items]
-        prefixes = np.where(np.arange(len(items)) < np.array(sizes)[:, None, None], answers, np.nan)
-        found = predict(model, panel, prefixes, prefix_covariances(panel, answers, sizes))
+        prefixes = np.where(np.arange(len(items)) < np.array(sizes)[:, None], answers[:, None], np.nan)
+        found = predict_by_size(model, panel, prefixes, factor_directions(panel.loadings, answers), sizes)
         draws.append((with_neighbours(found, model, items, prefixes), items[None]))
     return SizeSweep.of(draws, sizes, shares)

@@ -7,7 +7,6 @@ from typing import Literal, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import expit
 
 from benchmetry import irt
 from benchmetry.compression.factors import principal_factors, similarity_factors, structure_share
@@ -150,39 +149,39 @@ class ScoreModel:
         return np.log(0.8 * known / known.sum() + 0.2 * wide / wide.sum())
 
     def panel(self, items: Indices) -> Panel:
-        logits, slopes = self._logits(items)
-        chance = expit(logits)
-        information = slopes**2 * chance * (1 - chance)
-        spread = self._spread(chance, items)
-        return Panel(chance, spread, spread**2, logits, np.log1p(-chance), information, self._loadings[items])
+        """Beyond the known runs every curve rises, so that a far better run is never predicted to be like them."""
+        slope, intercept = self.fit.discrimination[items], self.fit.intercept[items]
+        slopes = np.array([slope, np.maximum(slope, _LEAST_OUTER_SLOPE)])
+        logits = self._grid_parts @ slopes
+        logits += intercept
+        odds = np.exp(logits.clip(-20, 20, out=logits))
+        miss = 1 / (1 + odds)
+        chance = odds * miss
+        binomial = chance * miss
+        variance = self._noise * self._dispersion[items] * (binomial + self._variance_floor[:, None])
+        information = (slopes**2)[(self._grid_parts[:, 1] != 0).astype(int)] * binomial
+        return Panel(chance, np.sqrt(variance), variance, logits, np.log(miss), information, self._loadings[items])
 
     @cached_property
     def totals(self) -> Totals:
         sums = Totals(np.zeros(len(GRID)), np.zeros(len(GRID)), np.zeros((len(GRID), self._loadings.shape[1])))
-        for items in np.array_split(np.arange(self.n_items), 1 + self.n_items // 1000):
-            chance = expit(self._logits(items)[0])
-            spread = self._spread(chance, items)
-            sums.chance[:] += chance.sum(axis=1)
-            sums.variance[:] += (spread**2).sum(axis=1)
-            sums.loadings[:] += spread @ self._loadings[items]
+        for panel in map(self.panel, np.array_split(np.arange(self.n_items), 1 + self.n_items // 500)):
+            sums.chance[:] += panel.chance.sum(axis=1)
+            sums.variance[:] += panel.variance.sum(axis=1)
+            sums.loadings[:] += panel.spread @ panel.loadings
         return sums
 
-    def _logits(self, items: Indices) -> tuple[Floats, Floats]:
-        """Beyond the known runs every curve rises, so that a far better run is never predicted to be like them."""
-        slope, intercept = self.fit.discrimination[items], self.fit.intercept[items]
-        inner = GRID.clip(self.abilities.min() - 0.5, self.abilities.max() + 0.5)[:, None]
-        beyond, outer_slope = GRID[:, None] - inner, np.maximum(slope, _LEAST_OUTER_SLOPE)
-        logits = inner * slope + beyond * outer_slope + intercept
-        return logits.clip(-20, 20), np.where(beyond == 0, slope, outer_slope)
+    @cached_property
+    def _grid_parts(self) -> Floats:
+        """Each ability as its part near the known runs, and its part beyond them."""
+        inner = GRID.clip(self.abilities.min() - 0.5, self.abilities.max() + 0.5)
+        return np.c_[inner, GRID - inner]
 
     @cached_property
     def _variance_floor(self) -> Floats:
         """An item that the known runs all pass, or all fail, is less settled for a next model that is above them."""
         top = _FLOOR_ABOVE_KNOWN if self.for_models == "next" else _VARIANCE_FLOOR
         return np.interp(GRID, [np.quantile(self.abilities, 0.9), self.abilities.max() + 0.5], [_VARIANCE_FLOOR, top])
-
-    def _spread(self, chance: Floats, items: Indices) -> Floats:
-        return np.sqrt(self._noise * self._dispersion[items] * (chance * (1 - chance) + self._variance_floor[:, None]))
 
 
 def checked_scores(responses: ArrayLike, n_items: int | None = None) -> Floats:

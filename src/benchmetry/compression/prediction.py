@@ -5,14 +5,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from benchmetry.compression.model import GRID, GRID_STEP, Floats, Panel, ScoreModel
 from benchmetry.stats.intervals import Z_90
 
+# Of the normal prior on ability: a little wider than the known runs, whose precision is 1.
 _PRIOR_PRECISION = 0.6
-_STEP = 0.4
+# How far ability moves to its generalised least squares estimate, which is the noisier one.
+_GLS_SHARE = 0.4
+# A run's misfit is shrunk towards 1 with the weight of this many answers.
 _MISFIT_PRIOR_ITEMS = 30
+# A Cholesky factor costs the cube of its size, so the answers are conditioned on in blocks.
+_BLOCK_ITEMS = 24
 # The curves are estimates too. On held-out runs of six public benchmarks, errors were 1.1 to 1.4 times the model's.
 _ALLOWANCE = {"known": 1.25, "next": 1.1}
 # For the next models, it grows by up to this share over the first ten points beyond the known range.
@@ -83,32 +87,44 @@ def normalised(log_weights: Floats) -> Floats:
     return weights / weights.sum(axis=-1, keepdims=True)
 
 
-def factor_covariance(loadings: Floats, responses: Floats) -> Floats:
-    """Cov(z) after these answers: one matrix for each run, or one for all if they answered the same items."""
-    return np.linalg.inv([np.eye(loadings.shape[1]) + (seen := loadings[each]).T @ seen for each in _patterns(responses)])
+def factor_directions(loadings: Floats, responses: Floats) -> Floats:
+    """Runs x items x factors D, such that Cov(z) = I - D'D, and likewise for the first so many items alone.
 
-
-def prefix_covariances(panel: Panel, responses: Floats, sizes: Sequence[int]) -> Floats:
-    """`factor_covariance` after the first so many items, for each of the rising `sizes`.
-
-    Further items with loadings L turn C into C - C L' (I + L C L')^-1 L C (Woodbury, 1950).
+    Further items with loadings L take C L' (I + L C L')^-1 L C from the covariance C (Woodbury, 1950), so their rows
+    are G^-1 L C, with G the Cholesky factor of I + L C L'. Runs that all answered the same items share one D.
     """
-    seen, n_factors = _patterns(responses)[..., None] * panel.loadings, panel.loadings.shape[1]
-    covariances, covariance = np.empty((len(sizes), len(seen), n_factors, n_factors)), np.eye(n_factors)
-    for place, (start, size) in enumerate(zip([0, *sizes], sizes, strict=False)):
-        reach = seen[:, start:size] @ covariance
-        weights = np.linalg.inv(np.eye(size - start) + reach @ seen[:, start:size].mT)
-        covariance = np.subtract(covariance, reach.mT @ (weights @ reach), out=covariances[place])
-    return covariances
-
-
-def _patterns(responses: Floats) -> NDArray[np.bool_]:
     answered = np.isfinite(responses)
-    return answered[:1] if (answered == answered[:1]).all() else answered
+    directions = (answered[:1] if (answered == answered[:1]).all() else answered)[..., None] * loadings
+    covariance = np.eye(loadings.shape[1])
+    for start in range(0, len(loadings), _BLOCK_ITEMS):
+        block = directions[:, start : start + _BLOCK_ITEMS]
+        reach = block @ covariance
+        block[:] = np.linalg.inv(np.linalg.cholesky(np.eye(block.shape[1]) + reach @ block.mT)) @ reach
+        covariance = covariance - block.mT.copy() @ block
+    return directions
 
 
-def predict(
-    model: ScoreModel, panel: Panel, responses: Floats, covariance: Floats | None = None, interval_scale: float = 1.0
+def times_covariance(vectors: Floats, directions: Floats, counted: Floats | float = 1.0) -> Floats:
+    """Each run's vectors times its Cov(z) = I - D'D. `counted` is 0 for the rows of D that a vector leaves out."""
+    by_run = len(directions), math.prod(vectors.shape[:-1]) // len(directions)
+    along = (vectors.reshape(*by_run, -1) @ directions.mT).reshape(*vectors.shape[:-1], -1) * counted
+    return vectors - (along.reshape(*by_run, -1) @ directions).reshape(vectors.shape)
+
+
+def predict(model: ScoreModel, panel: Panel, responses: Floats, interval_scale: float = 1.0) -> Prediction:
+    """From runs x the panel's items."""
+    directions = factor_directions(panel.loadings, responses)
+    found = predict_by_size(model, panel, responses[:, None], directions, [responses.shape[1]], interval_scale)
+    return Prediction(*(values[:, 0] for values in vars(found).values()))
+
+
+def predict_by_size(
+    model: ScoreModel,
+    panel: Panel,
+    responses: Floats,
+    directions: Floats,
+    sizes: Sequence[int],
+    interval_scale: float = 1.0,
 ) -> Prediction:
     """Total = answers given + the rest's expected sum + the rest's residuals, kriged from the answers' residuals.
 
@@ -116,17 +132,20 @@ def predict(
     estimate, which allows for shared residuals but is noisier. The variance is that of this estimator if residuals
     were all noise, so it takes no credit for factors that the choice of items may have overfitted. For the next
     models it is at least the posterior variance, which is larger if the items leave some kind unrepresented. It is
-    scaled by how badly the run fits the curves. Given their `covariance`, `responses` may be sizes x runs x items.
+    scaled by how badly the run fits the curves.
+
+    `responses` is runs x sizes x items: the answers to the first so many items that each run was asked. `directions`
+    are their `factor_directions`, in the order asked.
     """
     answered = np.isfinite(responses).astype(float)
-    covariance = factor_covariance(panel.loadings, responses) if covariance is None else covariance
     weights = ability_weights(model, panel, responses)
     local, chance, loadings = linearise(model, panel, weights, answered), times(weights, panel.chance), panel.loadings
 
     credit, dot = np.fmax(responses, 0), np.vecdot
     residuals, slope = (credit - chance) * answered / local.spread, local.slope * answered
-    pulled = np.stack([local.rest_loadings, times(slope, loadings)], axis=-2) @ covariance
-    kriging, explained_slope = (times(pulled[..., side, :], loadings.T) * answered for side in (0, 1))
+    asked = (np.arange(directions.shape[1]) < np.array(sizes)[:, None, None]).astype(float)
+    pulled = times_covariance(np.stack([local.rest_loadings, times(slope, loadings)], axis=2), directions, asked)
+    kriging, explained_slope = (times(pulled[:, :, side], loadings.T) * answered for side in (0, 1))
     contrast = slope - explained_slope
     precision = dot(contrast, slope) + _PRIOR_PRECISION
     leverage = local.rest_slope - dot(kriging, slope)
@@ -134,12 +153,12 @@ def predict(
 
     earned, n = credit.sum(axis=-1), answered.sum(axis=-1)
     rest = dot(weights, model.totals.chance) - dot(chance, answered)
-    rest += dot(kriging, residuals) + _STEP * leverage * shift
+    rest += dot(kriging, residuals) + _GLS_SHARE * leverage * shift
     influence = kriging + contrast * (leverage / precision)[..., None]
     variance = (dot(influence, influence) + local.rest_variance) / model.noise_share
     variance += _PRIOR_PRECISION * (leverage / precision) ** 2
     if model.for_models == "next":
-        unseen = dot(pulled[..., 0, :], local.rest_loadings)
+        unseen = dot(pulled[:, :, 0], local.rest_loadings)
         variance = np.maximum(variance, unseen + local.rest_variance + leverage**2 / precision)
     misfit = (model.noise_share * dot(residuals, residuals) + _MISFIT_PRIOR_ITEMS) / (n + _MISFIT_PRIOR_ITEMS)
     error = _ALLOWANCE[model.for_models] * interval_scale * np.sqrt(variance * misfit) * (n < model.n_items)

@@ -28,9 +28,9 @@ class SizeSweep:
     @classmethod
     def of(cls, draws: Sequence[tuple[Prediction, Indices]], sizes: Sequence[int], shares: Floats | None) -> "SizeSweep":
         """From each draw's predictions, and the items that each run was asked in turn."""
-        score, asked = np.array([found.score for found, _ in draws]), np.array([items for _, items in draws])
+        score, asked = np.array([found.score.T for found, _ in draws]), np.array([items for _, items in draws])
         spent = np.nan if shares is None else shares[asked].cumsum(axis=2).mT[:, np.array(sizes) - 1]
-        return cls(score, np.array([found.stderr for found, _ in draws]), np.full(score.shape, spent))
+        return cls(score, np.array([found.stderr.T for found, _ in draws]), np.full(score.shape, spent))
 
     @classmethod
     def joined(cls, folds: Sequence["SizeSweep"]) -> "SizeSweep":

@@ -27,6 +27,8 @@ from benchmetry.text import counted
 MOST_CANDIDATES = 3000
 # The search gains little past this many items.
 _LONGEST_SEARCH = 1000
+# Where answers are missing, a prediction holds a row of factors for each cell.
+_CELLS_AT_ONCE = 50_000
 _N_ABILITIES = {"known": 11, "next": 5}
 # The next models are imagined these shares of the way from the best known score to a perfect one.
 _HEADROOM_SHARES = np.array([0.15, 0.35])
@@ -53,8 +55,8 @@ class Subset:
         scores = checked_scores(np.atleast_2d(numbers(responses, "responses")), len(self.items))
         if not len(scores):
             return Prediction(*np.zeros((5, 0)))
-        panel = self._model.panel(self.items)
-        parts = [predict(self._model, panel, rows) for rows in np.array_split(scores, 1 + len(scores) // 500)]
+        panel, n_parts = self._model.panel(self.items), min(1 + scores.size // _CELLS_AT_ONCE, len(scores))
+        parts = [predict(self._model, panel, rows) for rows in np.array_split(scores, n_parts)]
         found = Prediction(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
         return with_neighbours(found, self._model, self.items, scores)
 
@@ -133,7 +135,7 @@ def greedy_orders(models: Sequence[ScoreModel], k: int, price: Sequence[Floats])
     views = []
     for view in [_by_curves] if for_next else [_by_curves, _by_regression]:
         loadings, local = zip(*map(view, models, pools), strict=True)
-        views.append(Uncertainty(loadings, [1] * len(models)))
+        views.append(Uncertainty(loadings, [1] * len(models), k))
         views[-1].linearise(local)
     chosen, rows = np.empty((len(models), k), np.intp), np.arange(len(models))[:, None]
     cost, taken = np.array(price)[rows, pools], np.zeros(pools.shape)

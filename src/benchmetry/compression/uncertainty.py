@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from benchmetry.compression.model import Floats, Indices
-from benchmetry.compression.prediction import Linearised, factor_covariance
+from benchmetry.compression.prediction import Linearised, factor_directions, times_covariance
 
 
 class Uncertainty:
@@ -18,25 +18,30 @@ class Uncertainty:
     The tests may rest on different fits, so that all the folds of an evaluation take each step together.
     """
 
-    def __init__(self, loadings: Sequence[Floats], n_tests: Sequence[int]) -> None:
-        """Each fit's items x factors `loadings` and its number of tests. Call `linearise` before the first step."""
+    def __init__(self, loadings: Sequence[Floats], n_tests: Sequence[int], n_steps: int) -> None:
+        """Each fit's items x factors `loadings` and its number of tests. Call `linearise` before `gains` or `add`."""
         self.tests_of_fit = [slice(end - n, end) for n, end in zip(n_tests, np.cumsum(n_tests).tolist(), strict=True)]
         self._tests, self._fit = np.arange(sum(n_tests)), np.repeat(np.arange(len(n_tests)), n_tests)
         self._loadings = _joined([each[None] for each in loadings])
         self._v = 1 + np.vecdot(self._loadings, self._loadings)[self._fit, None]
-        self.covariance = np.tile(np.eye(self._loadings.shape[2]), (len(self._tests), 1, 1))
+        self._directions, self._step = np.zeros((len(self._tests), n_steps, self._loadings.shape[2])), 0
 
-    def restart(self, test: int, responses: Floats) -> None:
-        """Condition one test on just the items that have a response."""
-        loadings = self._loadings[self._fit[test]]
-        self.covariance[test] = factor_covariance(loadings, responses[None])[0]
-        self._v[test] = 1 + np.vecdot(loadings @ self.covariance[test], loadings)
+    @property
+    def directions(self) -> Floats:
+        """Each test's `factor_directions` so far."""
+        return self._directions[:, : self._step]
+
+    def restart(self, test: int, items: Indices, responses: Floats) -> None:
+        """Condition one test afresh on all the items that it was asked, leaving out those whose response is NaN."""
+        loadings, self._step = self._loadings[self._fit[test]], len(items)
+        self.directions[test] = directions = factor_directions(loadings[items], responses[None])[0]
+        self._v[test] = 1 + np.vecdot(loadings - loadings @ (directions.T @ directions), loadings)
 
     def linearise(self, by_fit: Sequence[Linearised]) -> None:
         """Set the abilities at which the items are judged."""
         local = Linearised(*map(_joined, zip(*(vars(each).values() for each in by_fit), strict=True)))
         seen = self._by_fit(local.slope * local.answered, self._loadings)
-        pulled_rest, pulled_seen = local.rest_loadings @ self.covariance, seen @ self.covariance
+        pulled_rest, pulled_seen = (times_covariance(each, self.directions) for each in (local.rest_loadings, seen))
         self._c = self._by_fit(pulled_rest, self._loadings.mT) + local.spread
         self._g = local.slope - self._by_fit(pulled_seen, self._loadings.mT)
         self._left = _dot(pulled_rest, local.rest_loadings) + local.rest_variance[..., None]
@@ -61,7 +66,8 @@ class Uncertainty:
         chosen = self._tests, slice(None), items, None
         root = np.sqrt(self._v[chosen])
         c, g = self._c[chosen] / root, self._g[chosen] / root
-        direction = self._loadings[self._fit, items, None] @ self.covariance / root
+        loadings, directions = self._loadings[self._fit, items, None], self.directions
+        direction = (loadings - loadings @ directions.mT @ directions) / root
         overlap = self._by_fit(direction, self._loadings.mT)
         self._left -= c * c
         self._h -= c * g
@@ -69,7 +75,8 @@ class Uncertainty:
         self._c -= c * overlap
         self._g -= g * overlap
         self._v -= overlap * overlap
-        self.covariance -= np.einsum("tki,tkj->tij", direction, direction)
+        self._directions[:, self._step] = direction[:, 0]
+        self._step += 1
 
     def _by_fit(self, stack: Floats, matrices: Floats) -> Floats:
         """Each test's rows times the matrix of its fit."""

@@ -87,9 +87,10 @@ class Posterior:
         mass -= mass.max(axis=1, keepdims=True)
         # The floor keeps later products clear of subnormal numbers, which are very slow.
         np.exp(np.maximum(mass, -40, out=mass), out=mass)
-        mass /= mass.sum(axis=1, keepdims=True)
-        mean = mass @ grid.points
-        return cls(grid, mass, mean, np.sqrt(np.maximum(mass @ grid.points**2 - mean**2, 0)))
+        total, first, second = (mass @ np.vander(grid.points, 3, increasing=True)).T
+        mass /= total[:, None]
+        mean = first / total
+        return cls(grid, mass, mean, np.sqrt(np.maximum(second / total - mean**2, 0)))
 
     @property
     def narrowest_sd(self) -> float:

@@ -59,7 +59,8 @@ def _replicate(
 
     def correlation(values: Callable[[Estimate | Embedding], Array]) -> float:
         true, found = (np.array([values(each) for each in side]) for side in zip(*pairs, strict=True))
-        return float(spearman_by_row(true, found).mean())
+        # Equal responses give equal estimates, which must tie whatever the order in which the sums were taken.
+        return float(spearman_by_row(true, found.round(9)).mean())
 
     return (
         correlation(lambda each: each.ability),
