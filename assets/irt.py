@@ -1,6 +1,5 @@
 """Item response theory on each benchmark's responses, and links between the benchmarks' scales."""
 
-from itertools import permutations
 from typing import Any
 
 import numpy as np
@@ -9,11 +8,9 @@ import polars as pl
 from benchmetry import irt
 from benchmetry.bank import Bank
 from benchmetry.catalog.fitted import reference_banks
-from benchmetry.conventions import ERRATIC
 from benchmetry.irt.frames import ability_frame, fit_summary, information_frame, tally
-from benchmetry.irt.linking import Link
 from benchmetry.irt.mcmc import check_errors
-from benchmetry.irt.overlap import Scale, links_between
+from benchmetry.irt.overlap import scale_links
 from benchmetry.irt.placement import placed_abilities
 from benchmetry.irt.selection import choose_and_fit
 from benchmetry.irt.trust import FEWEST_MODELS
@@ -87,11 +84,10 @@ def fit_items(inputs: Inputs) -> Outputs:
 )
 def place_runs(inputs: Inputs) -> Outputs:
     """Score own and erratic runs on the bank's fitted items, and publish them beside the fitted runs."""
-    fitted, parameters = inputs[FITTED_ABILITIES], inputs[ITEM_PARAMETERS].sort("item")
-    runs = inputs[RUNS].filter("in_fit", pl.col("placed").is_not_null())
+    fitted, runs = inputs[FITTED_ABILITIES], inputs[RUNS].filter("in_fit", pl.col("placed").is_not_null())
     if fitted.is_empty() or runs.is_empty():
         return {ABILITIES: fitted}
-    bank = Bank.of(inputs.scan(RESPONSES), runs, parameters)
+    bank = Bank.of(inputs.scan(RESPONSES), runs, inputs[ITEM_PARAMETERS])
     n_items = np.isfinite(bank.scores).sum(axis=1)
     if (strays := bank.runs.filter(n_items < bank.runs["n_scored"].to_numpy())).height:
         inputs.note(
@@ -111,31 +107,10 @@ def place_runs(inputs: Inputs) -> Outputs:
 @stage(group="irt", inputs=[ABILITIES, ITEM_PARAMETERS], outputs=[SCALE_LINKS])
 def link_scales(inputs: Inputs) -> Outputs:
     """Put benchmarks that share items or models on one another's ability scales."""
-    items = inputs[ITEM_PARAMETERS].partition_by("benchmark", as_dict=True)
-    abilities = inputs[ABILITIES].partition_by("benchmark", as_dict=True)
-    banks = set(reference_banks(inputs[ABILITIES]))
-    scales, of_reference = (
-        {key[0]: Scale.of(abilities[key].filter(kept), items[key]) for key in sorted(abilities)}
-        for kept in (pl.col("placed").ne_missing(ERRATIC), pl.col("placed").is_null())
-    )
-
-    def links(*pair: str) -> dict[str, Link]:
-        """Own runs link an own bank to the others, but have no say between two of the reference's."""
-        return links_between(*((of_reference if banks.issuperset(pair) else scales)[name] for name in pair))
-
-    rows = [
-        {
-            "source_benchmark": source,
-            "target_benchmark": target,
-            "via": via,
-            "n_drifted": len(link.drifted),
-            "verdict": link.verdict.level,
-            "reason": link.verdict.reason,
-            **{name: value for name, value in vars(link).items() if name not in ("drifted", "verdict")},
-        }
-        for source, target in permutations(scales, 2)
-        for via, link in links(source, target).items()
-    ]
-    if len(scales) > 1 and not rows:
+    abilities = inputs[ABILITIES]
+    if abilities["benchmark"].n_unique() < 2:
+        return {}
+    links = scale_links(abilities, inputs[ITEM_PARAMETERS], reference_banks(abilities))
+    if links.is_empty():
         inputs.note("No two benchmarks share enough items or models to be put on one scale.")
-    return {SCALE_LINKS: pl.DataFrame(rows, infer_schema_length=None)}
+    return {SCALE_LINKS: links}

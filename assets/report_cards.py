@@ -37,9 +37,10 @@ def write_report_cards(inputs: Inputs) -> Outputs:
     own = inputs[RUNS].filter(placed=OWN).select("benchmark", "run")
     for table, column in ((RUN_AUDIT, "run"), (RUN_NEIGHBOURS, "run"), (RUN_NEIGHBOURS, "neighbour")):
         tables[table] = tables[table].join(own.rename({"run": column}), on=["benchmark", column], how="anti")
-    cards, findings = [], []
+    by_benchmark = {table: frame.partition_by("benchmark", as_dict=True) for table, frame in tables.items()}
+    empty, cards, findings = {table: frame.clear() for table, frame in tables.items()}, [], []
     for benchmark in sorted({*inputs[RUNS]["benchmark"], *n_votes}):
-        rows = {table: frame.filter(benchmark=benchmark) for table, frame in tables.items()}
+        rows = {table: by_benchmark[table].get((benchmark,), empty[table]) for table in tables}
         measures, votes, fit = (
             next(rows[t].iter_rows(named=True), {}) for t in (RESPONSE_CARDS, VOTE_SUMMARY, IRT_FITS)
         )

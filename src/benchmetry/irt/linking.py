@@ -60,30 +60,45 @@ def link_by_models(
         raise ValueError(f"source and target must list the same models, not shapes {[side.shape for side in sides]}")
     shared = np.isfinite(sides[0]) & np.isfinite(sides[1])
     errors = [_errors(source_se, "source_se", shared), _errors(target_se, "target_se", shared)]
-    ability = np.array(sides)[:, shared]
-    count = _require_shared(ability.shape[1], "model")
-    if np.ptp(np.sort(ability)[:, 1:-1], axis=1).min() < 1e-6:
+    _require_shared(int(shared.sum()), "model")
+    if not (links := mean_sigma_links(np.array(sides)[:, None, shared], np.array(errors)[:, None])):
         raise TooLittleData("The shared models are all equally able, which fixes no scale.")
-    squares = ability**2 + np.square(errors)
-    correlation = float(np.corrcoef(ability)[0, 1])
+    return links[0]
 
-    def line(mean: Array, mean_square: Array) -> tuple[Array, Array]:
-        deviation = np.sqrt(mean_square - mean**2)
+
+def mean_sigma_links(ability: Array, errors: Array) -> dict[int, Link]:
+    """`link_by_models` for many pairs of scales at once, by the index of each pair that has a link.
+
+    The arrays are (source, target) x pairs x models, with NaN for a model that is not on a scale.
+    """
+    ability = np.where(np.isnan(ability).any(axis=0), np.nan, ability)
+    count = np.isfinite(ability[0]).sum(axis=1)
+    pairs = np.flatnonzero(count >= FEWEST_SHARED)
+    if not len(pairs):
+        return {}
+    ordered = np.sort(ability)
+    pairs = pairs[(ordered[:, pairs, count[pairs] - 2] - ordered[:, pairs, 1]).min(axis=0) >= 1e-6]
+    ability, n = ability[:, pairs], count[pairs, None]
+    squares = ability**2 + errors[:, pairs] ** 2
+
+    def mean(values: Array) -> Array:
+        return np.nansum(values, axis=-1, keepdims=True) / n
+
+    def line(means: Array, mean_squares: Array) -> Array:
+        deviation = np.sqrt(mean_squares - means**2)
         slope = np.copysign(deviation[1] / deviation[0], correlation)
-        return slope, mean[1] - slope * mean[0]
+        return np.array([slope, means[1] - slope * means[0]])
 
-    slope, intercept = line(ability.mean(axis=1), squares.mean(axis=1))
-    slopes, intercepts = line(*((part.sum(axis=1, keepdims=True) - part) / (count - 1) for part in (ability, squares)))
-    return Link(
-        float(slope),
-        float(intercept),
-        float(slopes.std() * np.sqrt(count - 1)),
-        float(intercepts.std() * np.sqrt(count - 1)),
-        correlation,
-        count,
-        _verdict(correlation, count, "model", "abilities"),
-        held_out_rmse=float(np.sqrt(np.mean((slopes * ability[0] + intercepts - ability[1]) ** 2))),
-    )
+    centred = ability - mean(ability)
+    correlation = (mean(centred.prod(axis=0)) / np.sqrt(mean(centred**2).prod(axis=0))).clip(-1, 1)
+    left_out = line(*((n * mean(part) - part) / (n - 1) for part in (ability, squares)))
+    jackknife_se = np.sqrt((n - 1) * mean((left_out - mean(left_out)) ** 2))
+    rmse = np.sqrt(mean((left_out[0] * ability[0] + left_out[1] - ability[1]) ** 2))
+    figures = np.hstack([*line(mean(ability), mean(squares)), *jackknife_se, correlation, rmse]).tolist()
+    return {
+        pair: Link(slope, at, slope_se, at_se, r, size, _verdict(r, size, "model", "abilities"), held_out_rmse=error)
+        for pair, size, (slope, at, slope_se, at_se, r, error) in zip(pairs.tolist(), n[:, 0].tolist(), figures, strict=True)
+    }
 
 
 def _errors(given: ArrayLike, name: str, shared: Array) -> Array:
@@ -124,6 +139,8 @@ def link_by_items(source: Items, target: Items) -> Link:
 
 def _stocking_lord(source: Items, target: Items) -> tuple[Array, Array, Array]:
     """The slope and intercept, their covariance, and the target abilities at which the curves were matched."""
+    from scipy.optimize import least_squares
+
     line = np.array([1.0, 0.0])
     spread = np.linspace(-1, 1, 11)
     for _ in range(2):
@@ -133,8 +150,6 @@ def _stocking_lord(source: Items, target: Items) -> tuple[Array, Array, Array]:
 
         def gaps(trial: Array, here: Array = here, wanted: Array = wanted) -> Array:
             return source.probability((here - trial[1]) / trial[0]) - wanted
-
-        from scipy.optimize import least_squares
 
         found = least_squares(lambda trial: gaps(trial).mean(axis=1), line, bounds=([0.02, -20], [50, 20]), gtol=1e-12)
         line = found.x
@@ -183,9 +198,9 @@ def _verdict(correlation: float, count: int, noun: str, measure: str) -> Verdict
     found = f"The {measure} of {counted(count, 'shared ' + noun)} correlate at {correlation:.2f}."
     if abs(correlation) < CORRELATION_USABLE or (noun == "item" and correlation < 0):
         return Verdict("withheld", f"{found} The two do not measure the same thing.")
+    is_rough = abs(correlation) < CORRELATION_TRUSTED
     doubts = {
-        f"Below {CORRELATION_TRUSTED}, a converted ability is only a rough guide.": abs(correlation)
-        < CORRELATION_TRUSTED,
+        f"Below {CORRELATION_TRUSTED}, a converted ability is only a rough guide.": is_rough,
         "They point in opposite directions.": correlation < 0,
         f"A firm link needs {ENOUGH_SHARED}.": count < ENOUGH_SHARED,
     }

@@ -1,5 +1,7 @@
 """Ranks, their correlation, and how far they could be off. scipy.stats is slow to import, so it loads on use."""
 
+import inspect
+
 import numpy as np
 from scipy.special import ndtri
 
@@ -75,4 +77,5 @@ def kendall_tau(first: Array, second: Array) -> float:
     from scipy.stats import kendalltau
 
     known = ~np.isnan(first + second)
-    return float(kendalltau(first[known], second[known]).statistic) if known.sum() > 1 else np.nan
+    # SciPy's wrapper for axes and NaN takes twice as long as the statistic.
+    return float(inspect.unwrap(kendalltau)(first[known], second[known]).statistic) if known.sum() > 1 else np.nan
