@@ -45,8 +45,8 @@ def whole_bank(inputs: Inputs) -> FittedBank:
     return FittedBank.of(bank, inputs[ABILITIES], inputs[ITEM_PARAMETERS])
 
 
-def _contradicted_keys(inputs: Inputs) -> pl.DataFrame:
-    found = contradicted_keys(inputs.scan(FITTED_RESPONSES), inputs[FITTED_ITEMS])
+def _contradicted_keys(inputs: Inputs, items: pl.DataFrame) -> pl.DataFrame:
+    found = contradicted_keys(inputs.scan(FITTED_RESPONSES), items)
     if found.height:
         inputs.note(
             f"The scores of {counted(int(found['n_contradicting'].sum()), 'response')} contradict the current key, on "
@@ -67,14 +67,17 @@ def audit_responses(inputs: Inputs) -> Outputs:
     """Order the items for review, look for odd and related runs, and measure what the ranking depends on."""
     fitted, settings, fit = fitted_bank(inputs), inputs.settings, next(inputs[IRT_FITS].iter_rows(named=True), {})
     chance = next(iter(inputs[BENCHMARKS]["chance"] / 100), None)
-    review = fitted.review(inputs[FITTED_ITEMS].filter(pl.col("n_runs").ne_missing(0))["item"], settings.fdr, chance)
-    review = with_contradictions(review, _contradicted_keys(inputs))
+    items = inputs[FITTED_ITEMS]
+    review = fitted.review(items.filter(pl.col("n_runs").ne_missing(0))["item"], settings.fdr, chance)
+    if items["key"].count():
+        review = with_contradictions(review, _contradicted_keys(inputs, items))
     review = in_review_order(review.join(inputs[ITEM_LABELS].drop("benchmark"), on="item", how="left"))
     flagged = review.filter("flagged")["item"]
-    measures, subsets = measure(fitted, review, fitted.marks(flagged), chance, inputs[PAIRWISE_DECISIONS])
+    is_flagged = fitted.marks(flagged)
+    measures, subsets = measure(fitted, review, is_flagged, chance, inputs[PAIRWISE_DECISIONS])
     trust = {"ranking_trust": fit.get("ranking_verdict"), "item_trust": fit.get("item_verdict")}
     options = settings.fdr, settings.surprises, settings.neighbours
-    of_runs = audit_runs(fitted, fitted.marks(flagged), *options)
+    of_runs = audit_runs(fitted, is_flagged, *options)
     if inputs[ABILITIES]["placed"].count():
         whole = whole_bank(inputs)
         of_runs = with_placed_runs(of_runs, audit_runs(whole, whole.marks(flagged), *options))
@@ -99,7 +102,7 @@ def audit_responses(inputs: Inputs) -> Outputs:
 def audit_groups(inputs: Inputs) -> Outputs:
     """Find the items that one group of models does better on at matched ability, for every model attribute."""
     wanted = inputs.settings.group_attributes
-    if inputs[FITTED_ABILITIES].is_empty() or not (wanted or model_attributes(inputs[MODELS])):
+    if not (wanted or model_attributes(inputs[MODELS])) or inputs[FITTED_ABILITIES].is_empty():
         return {}
     groups, items = compare_groups(fitted_bank(inputs), inputs[MODELS], wanted, inputs.settings.fdr)
     return {GROUP_AUDIT: groups, GROUP_ITEMS: items}

@@ -10,6 +10,7 @@ import polars.selectors as cs
 from numpy.typing import NDArray
 
 _OPTIONAL = ("answer", "cost", "tokens", "seconds")
+_ROWS_AT_ONCE = 250_000
 
 
 @dataclass(frozen=True)
@@ -33,8 +34,8 @@ class Bank:
                 "score",
                 cs.by_name("trials", "errors", require_all=False).cast(pl.UInt32),
                 *(count.name for count in counts if count.item()),
-                row=pl.col("run").cast(pl.Enum(runs["run"]), strict=False).to_physical(),
-                column=pl.col("item").cast(pl.Enum(items["item"]), strict=False).to_physical(),
+                row=position_in(runs["run"], "run"),
+                column=position_in(items["item"], "item"),
             )
             .drop_nulls(["row", "column"])
             .collect(engine="streaming")
@@ -48,8 +49,10 @@ class Bank:
         """A column of `responses` as a runs x items array."""
         array: NDArray[Any] = np.full((self.runs.height, self.items.height), missing, dtype)
         if column in self._responses:
-            for known in self._responses.select("row", "column", column).drop_nulls().iter_slices(1_000_000):
-                array[known["row"].to_numpy(), known["column"].to_numpy()] = known[column].to_numpy()
+            for part in self._responses.iter_slices(_ROWS_AT_ONCE):
+                known = part.drop_nulls(column) if part[column].has_nulls() else part
+                cells = known["row"].to_numpy() * np.int64(array.shape[1]) + known["column"].to_numpy()
+                array.reshape(-1)[cells] = known[column].to_numpy()
         return array
 
     def per_attempt(self, usage: str) -> NDArray[np.float64]:
@@ -83,13 +86,14 @@ class Bank:
         return self.values("answer", None, object) if "answer" in self._responses else None
 
 
+def position_in(names: pl.Series, column: str) -> pl.Expr:
+    """The index of each value among the distinct `names`, or NULL."""
+    return pl.col(column).cast(pl.Enum(names), strict=False).to_physical()
+
+
 def score_array(responses: pl.LazyFrame, runs: pl.Series, items: pl.Series) -> NDArray[np.float64]:
     """One benchmark's scores for these runs and items, in their order, whether or not they are in the fits."""
-    cells = responses.select(
-        pl.col("run").cast(pl.Enum(runs), strict=False).to_physical(),
-        pl.col("item").cast(pl.Enum(items), strict=False).to_physical(),
-        "score",
-    )
+    cells = responses.select(position_in(runs, "run"), position_in(items, "item"), "score")
     row, column, score = cells.drop_nulls().collect(engine="streaming")
     scores = np.full((len(runs), len(items)), np.nan)
     scores[row.to_numpy(), column.to_numpy()] = score.to_numpy()

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
-from scipy.special import logit, ndtr
+from scipy.special import ndtr
 
 from benchmetry.audit.evidence import Evidence, blocks, logit_slope
 from benchmetry.audit.tails import among_peers, check_rate, q_values, tilt, without
@@ -15,19 +15,25 @@ _MIN_ITEMS = 10
 
 def standardised_residuals(responses: ArrayLike | Evidence, *, trials: ArrayLike | None = None) -> Array:
     """(y - P) / sd(y) as models x items, and NaN where there is no response. For pass or fail, sd^2 = P (1 - P)."""
-    evidence = Evidence.of(responses, trials)
-    return ratio(evidence.residual, np.sqrt(evidence.variance * evidence.dispersion[:, None]))
+    return _standardised(Evidence.of(responses, trials), slice(None))
+
+
+def _standardised(evidence: Evidence, runs: slice) -> Array:
+    return ratio(evidence.residual[runs], np.sqrt(evidence.variance[runs] * evidence.dispersion[runs, None]))
 
 
 def largest_residuals(evidence: Evidence, each: int, at_least: float = 2.0) -> pl.DataFrame:
     """Each run's largest standardised residuals, by `row` and `column`."""
-    residual = standardised_residuals(evidence)
-    size = np.nan_to_num(np.abs(residual)).round(6)
-    each = min(each, size.shape[1])
-    least = np.maximum(np.partition(size, -each, axis=1)[:, -each], at_least)
-    cells = np.nonzero(size >= least[:, None])
-    found = {"row": cells[0], "column": cells[1], "score": evidence.scores[cells], "expected": evidence.expected[cells]}
-    ordered = pl.DataFrame({**found, "residual": residual[cells]}).sort(-pl.col("residual").abs().round(6), "column")
+    each, parts = min(each, evidence.scores.shape[1]), []
+    for runs in blocks(*evidence.scores.shape):
+        residual = _standardised(evidence, runs)
+        size = np.fmax(np.abs(residual), 0).round(6)
+        rows, columns = np.nonzero(size >= np.maximum(np.partition(size, -each, axis=1)[:, -each, None], at_least))
+        parts.append((runs.start + rows, columns, residual[rows, columns]))
+    rows, columns, residual = map(np.concatenate, zip(*parts, strict=True))
+    cells = rows, columns
+    found = {"row": rows, "column": columns, "score": evidence.scores[cells], "expected": evidence.expected[cells]}
+    ordered = pl.DataFrame({**found, "residual": residual}).sort(-pl.col("residual").abs().round(6), "column")
     return ordered.group_by("row", maintain_order=True).head(each)
 
 
@@ -58,10 +64,10 @@ def fit_among_peers(evidence: Evidence, peers: Array, fdr: float) -> pl.DataFram
     optimism_by_item = ratio(2, evidence.seen.sum(axis=0, where=peers[:, None]), 0)
     for part in blocks(n_runs, n_items):
         p, variance, residual = evidence.expected[part], evidence.variance[part], evidence.residual[part]
-        w = without(logit(p), logit_slope(items, p), variance) * evidence.seen[part]
+        w = without(np.log(p / (1 - p)), logit_slope(items, p), variance) * evidence.seen[part]
         scale = np.sqrt(evidence.dispersion[part])
-        spread = scale * np.sqrt((w**2 * variance).sum(axis=1))
-        lz[part] = ratio((w * residual).sum(axis=1), spread)
+        spread = scale * np.sqrt(np.vecdot(w * w, variance))
+        lz[part] = ratio(np.vecdot(w, residual), spread)
         optimism = ~peers[part] * (evidence.seen[part] @ optimism_by_item)
         z[part] = tilt(-w, p, residual)[0] / scale - ratio(optimism, spread, 0)
     enough = evidence.seen.sum(axis=1) >= _MIN_ITEMS
@@ -69,7 +75,7 @@ def fit_among_peers(evidence: Evidence, peers: Array, fdr: float) -> pl.DataFram
     z = among_peers(z, z[peers])
     q = np.minimum(ndtr(-z) * (peers.sum() + 1), 1)
     q[peers] = q_values(ndtr(-z[peers]))
-    return pl.DataFrame({"person_fit": lz, "relative_fit": -z, "q_value": q, "misfit": q <= fdr}).fill_nan(None)
+    return pl.DataFrame({"person_fit": lz, "relative_fit": -z, "q_value": q, "misfit": q <= fdr}, nan_to_null=True)
 
 
 def overtakings(evidence: Evidence, peers: Array) -> tuple[Array, list[str | None]]:

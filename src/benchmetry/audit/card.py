@@ -9,6 +9,8 @@ from scipy import sparse
 from benchmetry.audit.evidence import Evidence
 from benchmetry.audit.fitted_bank import FittedBank
 from benchmetry.audit.review import MIN_RUNS
+from benchmetry.bank import position_in
+from benchmetry.irt.items import located_difficulty
 from benchmetry.stats.arrays import Array, ratio
 from benchmetry.stats.labels import codes
 from benchmetry.stats.ranks import kendall_tau
@@ -18,6 +20,7 @@ CEILING, FLOOR = 0.95, 0.05
 WELL_MEASURED = 0.32
 """The standard error at which reliability is 0.9."""
 _TOP = 10
+_PERCENTILES = (10, 50, 90)
 _MIN_ITEMS = 10
 _RESAMPLES, _SPLITS = 200, 20
 _MOST_SUBSETS = 200
@@ -67,7 +70,7 @@ def contenders(evidence: Evidence) -> Array:
 def item_spread(evidence: Evidence, chance: float | None) -> Card:
     """The shares of items at the ceiling and at chance, and the percentiles of difficulty and discrimination."""
     card: Card = {}
-    rates = evidence.pass_rate[evidence.seen.sum(axis=0) >= MIN_RUNS].round(9)
+    rates = evidence.pass_rate[evidence.n_runs >= MIN_RUNS].round(9)
     if len(rates):
         card = {
             "share_at_ceiling": np.mean(rates >= CEILING),
@@ -76,10 +79,13 @@ def item_spread(evidence: Evidence, chance: float | None) -> Card:
     if evidence.is_fitted:
         # The curve of an item that all or none solve is the prior's, so it says nothing about this bank.
         mixed = np.abs(evidence.pass_rate - 0.5) < 0.5
-        for name in ("difficulty", "discrimination"):
-            values = evidence.fit[1].to_frame()[name].to_numpy()[mixed]
-            if np.isfinite(values).any():
-                card |= {f"{name}_p{share}": np.nanpercentile(values, share) for share in (10, 50, 90)}
+        items = evidence.fit[1]
+        for name, values in (("difficulty", located_difficulty(items)), ("discrimination", items.discrimination)):
+            if len(known := values[mixed & np.isfinite(values)]):
+                card |= {
+                    f"{name}_p{p}": value
+                    for p, value in zip(_PERCENTILES, np.percentile(known, _PERCENTILES), strict=True)
+                }
     return card
 
 
@@ -99,18 +105,20 @@ def separation(evidence: Evidence, names: Array, decisions: pl.DataFrame) -> Car
     order = names[np.argsort(-evidence.accuracy(), kind="stable")].tolist()
     if decisions.is_empty():
         return {"leader": order[0]}
-    places = pl.col("run_a", "run_b").replace_strict(order, list(range(len(order))), default=None)
-    pairs = decisions.select(places, decided=pl.col("verdict") == "a").drop_nulls()
+    names_in_order = pl.Series(order)
+    pairs = decisions.select(
+        *(position_in(names_in_order, side) for side in ("run_a", "run_b")), "verdict"
+    ).drop_nulls()
+    first, second, verdict = (column.to_numpy() for column in pairs)
     # On the items that two runs share, the less accurate one can be ahead. That does not confirm their order.
-    confirmed = pairs.filter("decided", pl.col("run_a") < pl.col("run_b"))
-    level = np.ones(min(_TOP, len(order)), int)
-    for better, worse, _ in confirmed.filter(pl.col("run_b") < len(level)).sort("run_b").rows():
-        level[worse] = max(level[worse], level[better] + 1)
-    n_compared = pairs.filter((pl.col("run_a") == 0) | (pl.col("run_b") == 0)).height
+    confirmed, level = (verdict == "a") & (first < second), np.ones(min(_TOP, len(order)), int)
+    for worse in range(1, len(level)):
+        level[worse] = 1 + level[first[confirmed & (second == worse)]].max(initial=0)
+    n_compared = np.sum((first == 0) | (second == 0))
     return {
         "leader": order[0],
         "n_compared_with_leader": n_compared,
-        "n_tied_with_leader": n_compared - confirmed.filter(run_a=0).height,
+        "n_tied_with_leader": n_compared - np.sum(confirmed & (first == 0)),
         "n_top": len(level),
         "n_top_levels": level.max(),
     }

@@ -16,7 +16,8 @@ SURE = 1e-4
 """No fitted probability is taken to be closer than this to 0 or 1."""
 NOTHING = np.array(None)
 """None, in the form that NumPy compares and broadcasts."""
-_CELLS_AT_ONCE = 2_000_000
+# Arrays of this size stay in the processor's cache.
+_CELLS_AT_ONCE = 60_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +61,11 @@ class Evidence:
         return ~np.isnan(self.scores)
 
     @cached_property
+    def n_runs(self) -> Array:
+        """How many runs were scored on each item."""
+        return self.seen.sum(axis=0)
+
+    @cached_property
     def credit(self) -> Array:
         """The scores, with 0 where there is none."""
         return self.scores if self.seen.all() else np.where(self.seen, self.scores, 0.0)
@@ -67,21 +73,22 @@ class Evidence:
     @cached_property
     def expected(self) -> Array:
         ability, items = self.fit
-        return np.clip(items.probability(ability), SURE, 1 - SURE)
+        chance = items.probability(ability)
+        return chance.clip(SURE, 1 - SURE, out=chance)
 
     @cached_property
     def residual(self) -> Array:
-        return np.where(self.seen, self.scores - self.expected, 0.0)
+        return np.subtract(self.scores, self.expected, out=np.zeros(self.scores.shape), where=self.seen)
 
     @cached_property
     def variance(self) -> Array:
         """P (1 - P) where there is a score, and 0 elsewhere."""
-        return self.expected * (1 - self.expected) * self.seen
+        return (1 - self.expected) * self.expected * self.seen
 
     @cached_property
     def dispersion(self) -> Array:
         """Each run's variance as a share of a pass-or-fail run's, since Var y = P (1 - P) - E[y (1 - y)]."""
-        softened = (self.credit * (1 - self.credit)).sum(axis=1)
+        softened = self.credit.sum(axis=1) - np.vecdot(self.credit, self.credit)
         return np.clip(1 - ratio(softened, self.variance.sum(axis=1), 0), 0.02, 1)
 
     @cached_property
@@ -100,7 +107,7 @@ class Evidence:
 
     @cached_property
     def pass_rate(self) -> Array:
-        return ratio(self.credit.sum(axis=0), self.seen.sum(axis=0))
+        return ratio(self.credit.sum(axis=0), self.n_runs)
 
     @cached_property
     def typical_slope(self) -> float:
@@ -118,10 +125,10 @@ class Evidence:
 
 def logit_slope(items: irt.Items, chance: Array) -> Array:
     """How fast logit P rises with ability: the discrimination, less so near a guessing floor."""
-    return items.discrimination * np.maximum(chance - items.guessing, 0) / ((1 - items.guessing) * chance)
+    return items.discrimination / (1 - items.guessing) * np.maximum(1 - items.guessing / chance, 0)
 
 
-def blocks(length: int, cells_each: int) -> Iterator[slice]:
+def blocks(length: int, cells_each: int, most_cells: int = _CELLS_AT_ONCE) -> Iterator[slice]:
     """Slices that cover `length` rows or columns, each small enough to copy freely."""
-    step = max(1, _CELLS_AT_ONCE // max(cells_each, 1))
+    step = max(1, most_cells // max(cells_each, 1))
     return (slice(start, min(start + step, length)) for start in range(0, length, step))

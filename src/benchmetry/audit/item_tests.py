@@ -35,23 +35,23 @@ def reversal(evidence: Evidence) -> tuple[Array, Array]:
     order = np.sort(ability)
     quantiles = normal_scores(order)
     variance = 1 / (1 + evidence.variance @ items.discrimination**2)
-    correlation, n = np.zeros(len(items)), evidence.weight @ evidence.seen
+    (correlation, n), weight = np.zeros((2, len(items))), evidence.weight
     for part in blocks(len(items), len(ability)):
         # One Newton step takes the item's own response out of the ability.
         rest = ability[:, None] - variance[:, None] * items.discrimination[part] * evidence.residual[:, part]
-        weight = evidence.weight[:, None] * evidence.seen[:, part]
-        x, y = (_centred(values, weight) for values in (np.interp(rest, order, quantiles), evidence.credit[:, part]))
-        size = (weight * x * x).sum(axis=0) * (weight * y * y).sum(axis=0)
-        correlation[part] = ratio((weight * x * y).sum(axis=0), np.sqrt(size) * (size > 1e-12))
+        seen = evidence.seen[:, part].astype(float)
+        n[part] = weight @ seen
+        x, y = (
+            (values - ratio(weight @ (values * seen), n[part], 0)) * seen
+            for values in (np.interp(rest, order, quantiles), evidence.credit[:, part])
+        )
+        size = (weight @ (x * x)) * (weight @ (y * y))
+        correlation[part] = ratio(weight @ (x * y), np.sqrt(size) * (size > 1e-12))
     correlation = np.clip(correlation, -1, 1).round(9)
     tested = (correlation < 0) & (n > 4)
     r, df, p = correlation[tested], n[tested] - 2, np.full(len(items), np.nan)
     p[tested] = 2 * stdtr(df, r * np.sqrt(df / np.maximum(1 - r**2, 1e-9)))
     return correlation, q_values(p)
-
-
-def _centred(values: Array, weight: Array) -> Array:
-    return values - ratio((weight * values).sum(axis=0), weight.sum(axis=0), 0)
 
 
 def flat_curves(evidence: Evidence, chance: float | None) -> tuple[Array, Array]:
@@ -80,20 +80,20 @@ def copies(evidence: Evidence, alpha: float) -> Array:
     needed = np.log(max(n_items * (n_items - 1) / 2, 1) / alpha)
     deviance = np.empty(n_items)
     for part in blocks(n_items, len(evidence.scores)):
-        p, y = evidence.expected[:, part], evidence.credit[:, part]
-        deviance[part] = -evidence.weight @ (evidence.seen[:, part] * (y * np.log(p) + (1 - y) * np.log1p(-p)))
+        p, y = (values[:, part].astype(np.float32) for values in (evidence.expected, evidence.credit))
+        deviance[part] = -evidence.weight @ (evidence.seen[:, part] * (y * np.log(p) + (1 - y) * np.log(1 - p)))
     order = np.lexsort(((evidence.fit[0] @ evidence.credit).round(6), evidence.pass_rate.round(9)))
     order = order[deviance[order] > needed]
-    unit = evidence.residual.T[order].astype(np.float32)
-    unit /= np.maximum(np.linalg.norm(unit, axis=1, keepdims=True), 1e-12)
+    unit = evidence.residual.T.astype(np.float32, order="C")[order]
+    unit /= np.maximum(np.sqrt(np.vecdot(unit, unit)), 1e-12)[:, None]
     original = np.full(n_items, -1)
     for start in range(0, len(order), _COPY_WINDOW):
         these, low = order[start : start + _COPY_WINDOW], max(start - _COPY_WINDOW, 0)
         those = order[low : start + 2 * _COPY_WINDOW]
         alike = unit[start : start + _COPY_WINDOW] @ unit[low : start + 2 * _COPY_WINDOW].T
-        alike = np.where(those < these[:, None], alike.round(4), -1)
+        alike = alike.round(4, out=alike) * (those < these[:, None])
         found = alike.max(axis=1) >= _MIN_COPY_CORRELATION
-        copy, source = these[found], those[alike.argmax(axis=1)[found]]
+        copy, source = these[found], those[alike[found].argmax(axis=1)]
         certain = _log_copy_ratio(evidence, copy, source) > needed
         original[copy[certain]] = source[certain]
     return original

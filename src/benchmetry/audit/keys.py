@@ -30,6 +30,8 @@ _FAULTS = ((0, 0), (0.1, 0), (0.3, 0), (0, 0.3), (0, 1))
 _RIVALS = 3
 # Free-text answers are unlimited in number, and are modelled as ten options.
 _MOST_CHOICES = 10
+# A log ratio that changes no sum, and keeps clear of subnormal numbers, on which arithmetic is very slow.
+_NEGLIGIBLE = -200
 
 
 @dataclass(frozen=True)
@@ -58,10 +60,11 @@ def doubt_keys(evidence: Evidence, answers: Array | None, subsets: Array | None 
     passed = (bands * weight) @ evidence.credit
     failed = (bands * weight) @ evidence.seen - passed
     sound = _log_likelihood(passed, failed, chance)
-    wrong = np.full_like(sound, -np.inf)
-    for of_right, of_mistakes in _FAULTS:
-        accepted = np.clip(of_right * chance + of_mistakes * (1 - chance), _SLIP, 1 - _SLIP)
-        wrong = np.logaddexp(wrong, _log_likelihood(passed, failed, accepted) - np.log(len(_FAULTS)))
+    accepted = [np.clip(right * chance + mistaken * (1 - chance), _SLIP, 1 - _SLIP) for right, mistaken in _FAULTS]
+    by_fault = np.array([_log_likelihood(passed, failed, each) for each in accepted])
+    peak = by_fault.max(axis=0)
+    by_fault -= peak
+    wrong = peak + np.log(np.exp(by_fault.clip(_NEGLIGIBLE, out=by_fault), out=by_fault).mean(axis=0))
     if answers is None:
         doubt, _ = _posterior(sound, wrong, subsets)
         return KeyDoubts(doubt, np.full(len(doubt), None), np.zeros(evidence.scores.shape, bool))
@@ -104,9 +107,9 @@ def _posterior(sound: Array, wrong: Array, subsets: Array | None) -> tuple[Array
     mass = np.outer(np.ones(len(_SLOPES)), np.exp(-((_EASINESS / 2) ** 2) / 2))
     imagined = 5 * mass / mass.sum()
     for _ in range(25):
-        by_easiness = mass.sum(axis=0)
-        centre = np.average(_EASINESS, weights=by_easiness)
-        spread = max(np.average((_EASINESS - centre) ** 2, weights=by_easiness), 0.25)
+        by_easiness = mass.sum(axis=0) / mass.sum()
+        centre = by_easiness @ _EASINESS
+        spread = max(by_easiness @ (_EASINESS - centre) ** 2, 0.25)
         population = np.outer(mass.sum(axis=1), np.exp(-((_EASINESS - centre) ** 2) / (2 * spread)) + 1e-9).ravel()
         population /= population.sum()
         for_key, against_key = (1 - prior) * (sound @ population), prior * (wrong @ population)

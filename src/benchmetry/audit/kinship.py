@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
+from scipy import linalg
 from scipy.sparse.linalg import svds
 from scipy.special import ndtri
 
@@ -21,6 +22,7 @@ MIN_RUNS = 4
 MIN_SHARED_ITEMS = 20
 # The usual spread of correlations is read from about this many runs, since all pairs cost their square.
 _SAMPLED_RUNS = 400
+_PAIRS_AT_ONCE = 2_000_000
 # A full eigendecomposition costs the cube of this.
 _EXACT_MAP_UP_TO = 2000
 
@@ -64,20 +66,22 @@ def lineage(
         _remove_knacks(residual, evidence.variance, codes(one_each(subsets, n_items, "subsets", "item"))[1])
     squared, seen = residual**2, None if evidence.seen.all() else evidence.seen.astype(np.float32)
 
-    def correlations(rows: Array) -> Array:
+    length = np.sqrt(squared.sum(axis=1))
+
+    def correlations(rows: slice) -> Array:
         if seen is None:
-            length = np.sqrt(squared.sum(axis=1))
             size = np.outer(length[rows], length)
         else:
             size = np.sqrt((squared[rows] @ seen.T) * (seen[rows] @ squared.T))
             size *= seen[rows] @ seen.T >= MIN_SHARED_ITEMS
-        size[np.arange(len(rows)), rows] = 0
+        np.fill_diagonal(size[:, rows], 0)
         return np.divide(residual[rows] @ residual.T, size, out=np.full_like(size, -np.inf), where=size > 0)
 
-    found = []
-    for part in blocks(n_runs, n_runs):
-        rows = np.arange(n_runs)[part]
-        alike = correlations(rows)
+    found, samples = [], []
+    sampled = np.argsort(evidence.fit[0], kind="stable")[:: 1 + n_runs // _SAMPLED_RUNS]
+    for part in blocks(n_runs, n_runs, _PAIRS_AT_ONCE):
+        rows, alike = np.arange(n_runs)[part], correlations(part)
+        samples.append(alike[np.isin(rows, sampled)])
         nearest = np.argpartition(alike, -min(neighbours, n_runs - 1), axis=1)[:, -min(neighbours, n_runs - 1) :]
         values = np.take_along_axis(alike, nearest, axis=1).ravel().astype(float)
         found.append(pl.DataFrame({"model": rows.repeat(nearest.shape[1]), "neighbour": nearest.ravel(), "r": values}))
@@ -85,7 +89,7 @@ def lineage(
     correlation = np.clip(pairs["r"].to_numpy(), -1, 1).round(5)
     stands_out = np.zeros(pairs.height, bool)
     if pairs.height:
-        sample = correlations(np.argsort(evidence.fit[0], kind="stable")[:: 1 + n_runs // _SAMPLED_RUNS])
+        sample = np.concatenate(samples)
         centre, spread = robust_spread(_fisher(sample[np.isfinite(sample)]))
         bar = -ndtri(alpha / (n_runs * (n_runs - 1) / 2))
         stands_out = _fisher(correlation) > centre + bar * spread
@@ -117,6 +121,10 @@ def _beyond_chance(residual: Array, first: Array, second: Array) -> Array:
     return z
 
 
+def _leading(matrix: Array) -> tuple[Array, Array]:
+    return linalg.eigh(matrix, subset_by_index=(len(matrix) - 2, len(matrix) - 1))
+
+
 def _principal_coordinates(residual: Array) -> Array:
     unit = ratio(residual, np.linalg.norm(residual, axis=1, keepdims=True), 0)
     unit -= unit.mean(axis=0)
@@ -124,9 +132,9 @@ def _principal_coordinates(residual: Array) -> Array:
         left, sizes, _ = svds(unit, k=2, rng=np.random.default_rng(0))
         points = (left * sizes)[:, np.argsort(-sizes)]
     elif len(unit) <= unit.shape[1]:
-        values, vectors = np.linalg.eigh(unit @ unit.T)
-        points = (vectors * np.sqrt(np.maximum(values, 0)))[:, :-3:-1]
+        values, vectors = _leading(unit @ unit.T)
+        points = (vectors * np.sqrt(np.maximum(values, 0)))[:, ::-1]
     else:
-        points = unit @ np.linalg.eigh(unit.T @ unit)[1][:, :-3:-1]
+        points = unit @ _leading(unit.T @ unit)[1][:, ::-1]
     # An axis has no direction of its own, so its long tail is put on the positive side.
     return (points * np.where((points**3).sum(axis=0) < 0, -1, 1)).round(5)

@@ -46,7 +46,7 @@ def review_items(
     check_rate(fdr)
     evidence = Evidence.of(responses, trials)
     shape = evidence.scores.shape
-    n_items, n_runs = shape[1], evidence.seen.sum(axis=0)
+    n_items, n_runs = shape[1], evidence.n_runs
     labels = one_each(range(n_items) if names is None else names, n_items, "names", "item").astype(str)
     groups = None if subsets is None else codes(one_each(subsets, n_items, "subsets", "item"))[1]
     chosen = None if answers is None else _shaped(np.asarray(answers, object), shape, "answers")
@@ -59,7 +59,8 @@ def review_items(
     (weak, rare), original, other_answer = np.zeros((2, n_items), bool), np.full(n_items, -1), np.full(n_items, None)
     if evidence.is_fitted:
         doubts = doubt_keys(evidence, chosen, groups)
-        doubt, other_answer = np.where(n_runs > 0, doubts.doubt, np.nan), _agreed_answer(evidence, doubts)
+        doubt = np.where(n_runs > 0, doubts.doubt, np.nan)
+        other_answer = other_answer if chosen is None else _agreed_answer(evidence, doubts)
         correlation, reversed_q = item_tests.reversal(evidence)
         (weak, rare), original = item_tests.flat_curves(evidence, chance), item_tests.copies(evidence, fdr)
     flip_rate, flaky_q = item_tests.flakiness(evidence)
@@ -94,12 +95,12 @@ def review_items(
         "error_rate": error_rate,
     }
     reasons = _reasons("far below chance" if chance else "a very low pass rate")
-    return pl.DataFrame(columns).fill_nan(None).with_columns(reasons=reasons)
+    return pl.DataFrame(columns, nan_to_null=True).with_columns(reasons=reasons)
 
 
 def _priority(evidence: Evidence, lead: Array, doubt: Array) -> Array:
     # Laplace's rule keeps an item that one run failed behind one that a hundred did.
-    n_runs = evidence.seen.sum(axis=0)
+    n_runs = evidence.n_runs
     failing = (n_runs > 0) * (1 - (evidence.credit.sum(axis=0) + 1) / (n_runs + 2)).round(9)
     return np.where(lead > 0, 1 + lead, (1 - _TIE_BREAK) * failing + _TIE_BREAK * doubt) / 2
 

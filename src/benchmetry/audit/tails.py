@@ -46,16 +46,16 @@ def tilt(contrast: Array, chance: Array, residual: Array) -> tuple[Array, Array]
     K is the cumulant generating function of S plus a little normal noise, which corrects for continuity and keeps t
     finite. The effect t is the log odds ratio per unit of x. Cells with x = 0 play no part.
     """
-    total = (contrast * residual).sum(axis=1)
-    z, effect = normal_tilt(total, (contrast**2 * chance * (1 - chance)).sum(axis=1))
+    total = np.vecdot(contrast, residual)
+    z, effect = normal_tilt(total, np.vecdot(contrast**2, chance * (1 - chance)))
     far = np.abs(z) > NORMAL_WITHIN
     x, p, s = contrast[far], chance[far], total[far]
-    base, centre = logit(p), (x * p).sum(axis=1)
+    base, centre = logit(p), np.vecdot(x, p)
     t, low, high = np.zeros(len(s)), np.minimum(s / _SMOOTHING, 0), np.maximum(s / _SMOOTHING, 0)
     for _ in range(60):
         tilted = expit(base + t[:, None] * x)
-        gap = (x * tilted).sum(axis=1) - centre + _SMOOTHING * t - s
-        curvature = (x**2 * tilted * (1 - tilted)).sum(axis=1) + _SMOOTHING
+        gap = np.vecdot(x, tilted) - centre + _SMOOTHING * t - s
+        curvature = np.vecdot(x**2, tilted * (1 - tilted)) + _SMOOTHING
         unsettled = np.abs(gap) > 1e-6
         if not unsettled.any():
             break
@@ -70,7 +70,8 @@ def tilt(contrast: Array, chance: Array, residual: Array) -> tuple[Array, Array]
 
 def without(values: Array, nuisance: Array, weight: Array) -> Array:
     """Each row of `values` less its weighted projection on that row of `nuisance`."""
-    slope = ratio((weight * values * nuisance).sum(axis=1), (weight * nuisance**2).sum(axis=1), 0)
+    weighted = weight * nuisance
+    slope = ratio(np.vecdot(weighted, values), np.vecdot(weighted, nuisance), 0)
     return values - slope[:, None] * nuisance
 
 

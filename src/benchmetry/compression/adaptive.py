@@ -7,7 +7,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from benchmetry.compression.model import Floats, ForModels, Indices, Panel, ScoreModel
-from benchmetry.compression.prediction import Linearised, Prediction, ability_weights, linearise, predict, predict_by_size
+from benchmetry.compression.prediction import (
+    Linearised,
+    Prediction,
+    ability_weights,
+    linearise,
+    predict,
+    predict_by_size,
+)
 from benchmetry.compression.selection import MOST_CANDIDATES, best_of, candidates, prices
 from benchmetry.compression.uncertainty import Uncertainty
 from benchmetry.text import counted

@@ -26,7 +26,9 @@ class SizeSweep:
     cost_share: Floats
 
     @classmethod
-    def of(cls, draws: Sequence[tuple[Prediction, Indices]], sizes: Sequence[int], shares: Floats | None) -> "SizeSweep":
+    def of(
+        cls, draws: Sequence[tuple[Prediction, Indices]], sizes: Sequence[int], shares: Floats | None
+    ) -> "SizeSweep":
         """From each draw's predictions, and the items that each run was asked in turn."""
         score, asked = np.array([found.score.T for found, _ in draws]), np.array([items for _, items in draws])
         spent = np.nan if shares is None else shares[asked].cumsum(axis=2).mT[:, np.array(sizes) - 1]
@@ -63,7 +65,10 @@ def quality(sweep: SizeSweep, truth: Floats, gate_drop: float) -> dict[str, Arra
     }
     figures = np.array(list(by_draw.values())).mT
     means = dict(zip(by_draw, _mean(figures, np.isfinite(figures)), strict=True))
-    return means | {"n_models": means["n_models"].round().astype(np.int64), "cost_share": means["cost_share"].clip(0, 1)}
+    return means | {
+        "n_models": means["n_models"].round().astype(np.int64),
+        "cost_share": means["cost_share"].clip(0, 1),
+    }
 
 
 def _mean(values: NDArray[np.generic], counted: NDArray[np.bool_]) -> Floats:

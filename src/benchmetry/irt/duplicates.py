@@ -40,23 +40,25 @@ def near_duplicates(responses: ArrayLike, *, expected: ArrayLike | None = None, 
 
 
 def _twins(data: Responses, chances: Array, threshold: float) -> Array:
-    residual = (data.credit - data.weights() * chances).astype(np.float32)
-    squared, seen = residual**2, data.weights().astype(np.float32)
-    size = squared.sum(axis=1)
-    # Residuals on items that a model is sure of are all but zero, and are no evidence of kinship.
-    variance = (chances * (1 - chances) * seen).astype(np.float32)
+    seen = None if data.attempts is None else data.attempts.astype(np.float32)
+    residual = np.subtract(
+        data.credit, chances if seen is None else data.attempts * chances, out=np.empty(chances.shape, np.float32)
+    )
+    size = np.vecdot(residual, residual)
     beyond_chance = -ndtri(0.05 / max(data.n_models, 2) ** 2)
     twins = np.zeros((data.n_models, data.n_models), bool)
     for start in range(0, data.n_models, ROWS_AT_ONCE):
         rows = slice(start, start + ROWS_AT_ONCE)
         product = residual[rows] @ residual.T
-        sizes = (
-            np.outer(size[rows], size) if data.attempts is None else (squared[rows] @ seen.T) * (seen[rows] @ squared.T)
-        )
+        if seen is None:
+            sizes = np.outer(size[rows], size)
+        else:
+            sizes = (residual[rows] ** 2 @ seen.T) * (seen[rows] @ (residual**2).T)
         alike = product >= (threshold - 1e-5) * np.sqrt(sizes)
-        some = np.flatnonzero(alike.sum(axis=1) > 1)
-        twins[start + some] = alike[some] & (
-            product[some] > beyond_chance * np.sqrt(variance[start + some] @ variance.T)
-        )
+        if len(some := np.flatnonzero(alike.sum(axis=1) > 1)):
+            # Residuals on items that a model is sure of are all but zero, and are no evidence of kinship.
+            variance = ((1 - chances) * chances * data.weights()).astype(np.float32)
+            by_chance = beyond_chance * np.sqrt(variance[start + some] @ variance.T)
+            twins[start + some] = alike[some] & (product[some] > by_chance)
     np.fill_diagonal(twins, False)
     return twins

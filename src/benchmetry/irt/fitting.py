@@ -178,7 +178,9 @@ def _point_estimate(data: Responses, specification: em.Specification, step: em.S
     ability, floor = sign * (step.posterior.mean - centre) / scale, specification.floors(parameters)
     answered = ability[data.model_attempts > 0]
     ends = answered.min(), answered.max()
-    return Estimate(ability, Items(sign * parameters[0], parameters[1], 0 if floor is None else floor, ability_range=ends))
+    return Estimate(
+        ability, Items(sign * parameters[0], parameters[1], 0 if floor is None else floor, ability_range=ends)
+    )
 
 
 def _fit_weighted(data: Responses, specification: em.Specification, max_iterations: int) -> Fit:

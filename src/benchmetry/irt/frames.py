@@ -40,7 +40,8 @@ def fit_summary(choice: Choice, fit: Fit, trust: Trust) -> dict[str, Any]:
 
 
 def tally(scores: Array, name: str, axis: int) -> dict[str, pl.Series]:
-    return {name: pl.Series((~np.isnan(scores)).sum(axis)), "accuracy": pl.Series(100 * np.nanmean(scores, axis))}
+    count = (seen := ~np.isnan(scores)).sum(axis)
+    return {name: pl.Series(count), "accuracy": pl.Series(100 * (scores.sum(axis, where=seen) / count))}
 
 
 def ability_frame(fit: Fit, trust: Trust) -> pl.DataFrame:

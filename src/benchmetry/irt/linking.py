@@ -97,7 +97,9 @@ def mean_sigma_links(ability: Array, errors: Array) -> dict[int, Link]:
     figures = np.hstack([*line(mean(ability), mean(squares)), *jackknife_se, correlation, rmse]).tolist()
     return {
         pair: Link(slope, at, slope_se, at_se, r, size, _verdict(r, size, "model", "abilities"), held_out_rmse=error)
-        for pair, size, (slope, at, slope_se, at_se, r, error) in zip(pairs.tolist(), n[:, 0].tolist(), figures, strict=True)
+        for pair, size, (slope, at, slope_se, at_se, r, error) in zip(
+            pairs.tolist(), n[:, 0].tolist(), figures, strict=True
+        )
     }
 
 

@@ -6,6 +6,7 @@ from contextlib import suppress
 import numpy as np
 import polars as pl
 
+from benchmetry.bank import position_in
 from benchmetry.conventions import ERRATIC
 from benchmetry.errors import TooLittleData
 from benchmetry.irt.items import Items
@@ -22,15 +23,16 @@ def scale_links(abilities: pl.DataFrame, parameters: pl.DataFrame, reference: Co
 
     Own runs link an own bank to the others, but have no say between two banks of the `reference`.
     """
-    names = abilities["benchmark"].unique().sort().to_list()
-    bank = pl.col("benchmark").cast(pl.Enum(names), strict=False).to_physical()
+    names = abilities["benchmark"].unique().sort()
+    bank = position_in(names, "benchmark")
     runs = abilities.filter(pl.col("placed").ne_missing(ERRATIC)).with_columns(bank=bank).sort("run")
     found = {
         "items": _through_items(parameters.with_columns(bank=bank).drop_nulls("bank"), len(names)),
-        "models": _through_models(runs, np.isin(names, list(reference))),
+        "models": _through_models(runs, names.is_in(list(reference)).to_numpy()),
     }
+    labels = names.to_list()
     rows = [
-        {"source_benchmark": names[source], "target_benchmark": names[target], "via": via}
+        {"source_benchmark": labels[source], "target_benchmark": labels[target], "via": via}
         | {"n_drifted": len(link.drifted), "verdict": link.verdict.level, "reason": link.verdict.reason}
         | {name: value for name, value in vars(link).items() if name not in ("drifted", "verdict")}
         for via, links in found.items()

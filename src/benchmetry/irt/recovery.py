@@ -22,13 +22,12 @@ CELLS_TO_DRAW = 300_000
 
 
 def recover(
-    fit: Fit | Embedding, attempts: Array, models: Array, random: np.random.Generator
+    fit: Fit | Embedding, attempts: Array, models: Array, items: Array, random: np.random.Generator
 ) -> tuple[float, float, float]:
-    """Spearman correlations of ability, difficulty and slope with their simulated truth, using only `models`.
+    """Spearman correlations of ability, difficulty and slope with their simulated truth, on `models` and `items`.
 
     The truth is drawn from the fit's errors, and the responses have the same missing cells and repeats as the data.
     """
-    items = np.flatnonzero(attempts[models].any(axis=0))
     if len(models) * len(items) > MOST_CELLS:
         # Ranks depend on the number of items, and items on the number of models, so each keeps its own in full.
         some_models = random.permutation(models)[: max(MOST_CELLS // len(items), 50)]

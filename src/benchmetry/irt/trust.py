@@ -71,11 +71,13 @@ def assess(fit: Fit | Embedding, responses: ArrayLike, *, trials: ArrayLike | No
     n_modes = count_modes(fit.ability[distinct])
 
     recovery, ranking, items = None, too_few(len(distinct)), too_few(len(distinct))
-    if len(distinct) >= FEWEST_MODELS and np.count_nonzero(data.weights()[distinct].any(axis=0)) >= 2:
+    n_answers = (data.weights() > 0)[distinct].sum(axis=0)
+    if len(distinct) >= FEWEST_MODELS and np.count_nonzero(n_answers) >= 2:
         weighted = data if weighting.is_binary(data) else weighting.effective(data, chances)[0]
-        rank, difficulty, slope = recover(fit, weighted.weights(), distinct, np.random.default_rng(seed))
+        random, asked = np.random.default_rng(seed), np.flatnonzero(n_answers)
+        rank, difficulty, slope = recover(fit, weighted.weights(), distinct, asked, random)
         recovery = Recovery(rank, difficulty, None if isinstance(fit, Fit) and fit.model == "1pl" else slope)
-        per_item = int(np.median(np.count_nonzero(data.weights()[distinct], axis=0)[data.item_attempts > 0]))
+        per_item = int(np.median(n_answers[data.item_attempts > 0]))
         ranking = _ranking_verdict(fit, recovery, len(distinct), n_modes)
         items = _item_verdict(fit, recovery, per_item, skewness)
     return Trust(len(answered), len(answered) - len(distinct), groups, skewness, n_modes, recovery, ranking, items)
