@@ -6,14 +6,14 @@ has no public way to extend it, so this module alone imports Dagster's private o
 
 # ruff: noqa: TID251
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from functools import cache
 from typing import Any
 
 import dagster as dg
 import sqlalchemy
-from dagster._core.storage.event_log.base import AssetRecord
+from dagster._core.storage.event_log.base import AssetEntry, AssetRecord
 from dagster._core.storage.event_log.schema import SqlEventLogStorageTable
 from dagster._core.storage.event_log.sqlite.sqlite_event_log import SqliteEventLogStorage
 
@@ -30,12 +30,11 @@ _BUSY_SECONDS = 30
 
 
 class BriefEventLog(SqliteEventLogStorage):
-    """For one run, whose process holds the project's lock: nobody else materialises its assets meanwhile."""
+    """For one run of one date, whose process holds the project's lock: nobody else materialises assets meanwhile."""
 
     def __init__(self, base_dir: str, inst_data: Any = None) -> None:
         self._connections: dict[str, sqlalchemy.Connection] = {}
-        self._made: dict[dg.AssetKey, dg.AssetMaterialization] = {}
-        self._records: dict[dg.AssetKey, AssetRecord] = {}
+        self._made: dict[dg.AssetKey, dg.EventLogRecord] = {}
         super().__init__(base_dir, inst_data)
         # Dagster asks again at every event whether its schema is up to date.
         for question in ("has_table", "has_secondary_index", "_has_asset_key_col_on_connection"):
@@ -63,37 +62,32 @@ class BriefEventLog(SqliteEventLogStorage):
             yield connection
 
     def store_event(self, event: dg.EventLogEntry) -> None:
-        if event.dagster_event_type in _UNRECORDED:
-            return
+        if event.dagster_event_type not in _UNRECORDED:
+            super().store_event(event)
+
+    # Each step and check looks up the materialisations that this run has just stored. They are answered from memory.
+
+    def _store_asset_event(self, conn: sqlalchemy.Connection, event: dg.EventLogEntry, event_id: int) -> None:
+        super()._store_asset_event(conn, event, event_id)
         if made := event.asset_materialization:
-            self._made[made.asset_key] = made
-            self._records.pop(made.asset_key, None)
-        super().store_event(event)
+            self._made[made.asset_key] = dg.EventLogRecord(event_id, event)
 
     def get_asset_records(self, asset_keys: Sequence[dg.AssetKey] | None = None) -> Sequence[AssetRecord]:
-        """Each step looks up its inputs' last materialisations, and many steps share an input."""
-        if asset_keys is None:
-            return super().get_asset_records()
-        if unknown := [key for key in asset_keys if key not in self._records]:
-            self._records |= {record.asset_entry.asset_key: record for record in super().get_asset_records(unknown)}
-        return [self._records[key] for key in asset_keys if key in self._records]
+        if asset_keys is None or not self._made.keys() >= set(asset_keys):
+            return super().get_asset_records(asset_keys)
+        entries = (AssetEntry(asset_key=key, last_materialization_record=self._made[key]) for key in asset_keys)
+        return [AssetRecord(storage_id=0, asset_entry=entry) for entry in entries]
 
-    def get_latest_tags_by_partition(
-        self,
-        asset_key: dg.AssetKey,
-        event_type: dg.DagsterEventType,
-        tag_keys: Sequence[str],
-        asset_partitions: Sequence[str] | None = None,
-        *cursors: Any,
-        **options: Any,
-    ) -> Mapping[str, Mapping[str, str]]:
-        """And it looks up their data versions, which this run has just written."""
-        made = self._made.get(asset_key)
-        if made and made.partition and made.tags and asset_partitions == [made.partition]:
-            return {made.partition: {key: made.tags[key] for key in tag_keys}}
-        return super().get_latest_tags_by_partition(
-            asset_key, event_type, tag_keys, asset_partitions, *cursors, **options
-        )
+    def fetch_materializations(self, records_filter: Any, limit: int, *more: Any, **options: Any) -> Any:
+        made = self._made.get(getattr(records_filter, "asset_key", records_filter))
+        if made and limit == 1:
+            return dg.EventRecordsResult([made], cursor="", has_more=False)
+        return super().fetch_materializations(records_filter, limit, *more, **options)
+
+    def get_latest_tags_by_partition(self, asset_key: dg.AssetKey, *query: Any, **options: Any) -> Any:
+        if (record := self._made.get(asset_key)) and (made := record.asset_materialization):
+            return {made.partition: made.tags}
+        return super().get_latest_tags_by_partition(asset_key, *query, **options)
 
     def delete_events(self, run_id: str) -> None:
         """Only from the index: the caller removes the run's own file."""

@@ -1,5 +1,6 @@
 """The entry point. Commands load on use, so that `--help` is instant."""
 
+import atexit
 import gc
 import importlib
 import io
@@ -104,6 +105,9 @@ def cli(context: click.Context, project: Path) -> None:
 def main() -> None:
     # Importing Dagster and SciPy makes objects that live on; frequent collections among them only cost time.
     gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
+    # The fits use one BLAS thread, and the others would spin as they start.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A name that the terminal's encoding lacks is spelt out.
         sys.stdout.reconfigure(errors="backslashreplace")
@@ -114,3 +118,8 @@ def main() -> None:
             raise
         click.echo(f"Error: {printable(explained(error), keep_lines=True)}", err=True)
         sys.exit(1)
+
+
+# CPython keeps its frames in 16 kB chunks, and maps one anew each time that a call crosses into it: 25,000 times in a
+# small run (python/cpython#142183). A frame this large gets a chunk with room to spare for every call below it.
+main.__code__ = main.__code__.replace(co_stacksize=2**16)

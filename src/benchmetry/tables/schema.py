@@ -1,6 +1,7 @@
 """One declaration per table. The DDL, SQL comments, expectations and data dictionary all derive from it."""
 
 from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
 from typing import Literal
 
 import polars as pl
@@ -47,7 +48,7 @@ class Table:
     split_by: str | None = None
     published: bool = True
 
-    @property
+    @cached_property
     def schema(self) -> dict[str, pl.DataType]:
         return {column.name: POLARS_TYPES[column.type] for column in self.columns}
 

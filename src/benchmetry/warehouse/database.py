@@ -54,6 +54,8 @@ def fill_database(path: Path, store: Store, versions: Sequence[Version], current
 
 
 def create_schema(connection: Connection) -> None:
+    # Each of a thousand comments is a statement, which takes longer to optimise and to hand to a thread than to run.
+    connection.execute("PRAGMA disable_optimizer; SET threads = 1")
     connection.execute(sql_text("store"))
     for table in versioned_tables():
         _create_history(connection, table)
@@ -61,6 +63,7 @@ def create_schema(connection: Connection) -> None:
         _create_main(connection, table)
     create_views(connection)
     connection.execute(f"CREATE MACRO store.layout() AS '{layout()}'")
+    connection.execute("PRAGMA enable_optimizer; RESET threads")
 
 
 def stored_rows(path: Path, table: Table, part: Part) -> pl.DataFrame | None:
@@ -129,22 +132,17 @@ def _insert(connection: Connection, target: str, rows: pl.DataFrame) -> None:
 
 
 def _create_main(connection: Connection, table: Table) -> None:
-    connection.execute(f'CREATE OR REPLACE TABLE main."{table.name}" ({_columns(table)})')
-    _comment(connection, "TABLE", "main", table)
+    name = f'main."{table.name}"'
+    statements = [
+        f"CREATE OR REPLACE TABLE {name} ({_columns(table)})",
+        f"COMMENT ON TABLE {name} IS {sql_string(table.description)}",
+        *(f'COMMENT ON COLUMN {name}."{column.name}" IS {sql_string(column.description)}' for column in table.columns),
+    ]
+    connection.execute("; ".join(statements))
 
 
 def _columns(table: Table) -> str:
     return ", ".join(f'"{column.name}" {column.type}' for column in table.columns)
-
-
-def _comment(connection: Connection, kind: str, schema: str, table: Table, **more_columns: str) -> None:
-    name = f'{schema}."{table.name}"'
-    descriptions = {column.name: column.description for column in table.columns} | more_columns
-    statements = [f"COMMENT ON {kind} {name} IS {sql_string(table.description)}"]
-    statements += [
-        f'COMMENT ON COLUMN {name}."{column}" IS {sql_string(text)}' for column, text in descriptions.items()
-    ]
-    connection.execute("; ".join(statements))
 
 
 def _create_history(connection: Connection, table: Table) -> None:
@@ -154,9 +152,9 @@ def _create_history(connection: Connection, table: Table) -> None:
         CREATE VIEW history."{table.name}" AS
         SELECT parts.version, stored.* EXCLUDE (_part)
         FROM store."{table.name}" AS stored JOIN store.version_parts AS parts
-        ON parts.part = stored._part AND parts.name = '{table.name}'
+        ON parts.part = stored._part AND parts.name = '{table.name}';
+        COMMENT ON VIEW history."{table.name}" IS 'The rows of `main.{table.name}` in each `version`.'
     """)
-    _comment(connection, "VIEW", "history", table, version="The version that has this row.")
 
 
 def _versions(versions: Sequence[Version], current: Version) -> pl.DataFrame:

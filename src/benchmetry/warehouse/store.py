@@ -107,7 +107,11 @@ class Store:
         return work if all(map(self.has, work.tables.values())) else None
 
     def remember(self, key: str, work: Work) -> None:
-        work.save(self.cache_path(key))
+        # A record that a power cut empties is a mere miss, so it need not wait for the disk.
+        path = self.cache_path(key)
+        with scratch_file(path.parent) as scratch:
+            scratch.write_text(work.model_dump_json(), "utf-8")
+            scratch.replace(path)
 
 
 def _pieces(table: Table, frame: pl.DataFrame) -> Iterator[pl.DataFrame]:
