@@ -127,7 +127,7 @@ class Adjustments:
         residuals, similar = evidence.after(scale, levels, found), None
         profiles = Profiles.fit(residuals, scale.slope, spread, likeness, None)
         for _round in range(_ROUNDS):
-            error, variance, _ = profiles.left_out(residuals, own.benchmark)
+            error, variance, _ = profiles.left_out(residuals, own.benchmark[None])[0]
             spread[own.benchmark] = (spread[own.benchmark] * _spread_factors(own, error**2 / variance) ** 0.5).clip(
                 _LEAST_SPREAD
             )
@@ -139,10 +139,14 @@ class Adjustments:
             profiles = Profiles.fit(residuals, scale.slope, spread, likeness, profiles)
         assert similar is not None
         *by_fold, whole = profiles.with_pairs(residuals, spread, fold, _FOLDS)
-        error, variance, _ = _left_out(by_fold, residuals, fold, own.benchmark)
+        labellings, left_out = np.array([own.benchmark, *groups]), np.zeros((1 + len(groups), 3, len(fold)))
+        for number, without in enumerate(by_fold):
+            left_out[..., fold == number] = without.left_out(
+                residuals.take(fold == number), labellings[:, fold == number]
+            )
+        (error, variance, _), trials = left_out[0], left_out[1:]
         # A score must not help to set the spread that it is judged by.
         others = _spread_factors(own, error**2 / variance, left_out=True) / _spread_factors(own, error**2 / variance)
-        trials = np.array([_left_out(by_fold, residuals, fold, group) for group in groups])
         return cls(prior, similar, whole), evidence.logit - trials[:, 0], (trials[:, 2] + residuals.doubt) * others
 
     def given(self, evidence: Evidence, scale: Scale) -> "Posterior":
@@ -186,14 +190,6 @@ def _fit_levels(placed: MatrixFit, evidence: Evidence) -> SimilarModels:
     zeros, spread = np.zeros(len(rows), int), np.array([_LEVEL_SPREAD])
     traits = evidence.traits.take(rows).as_families()
     return SimilarModels.fit(traits, spread, np.arange(len(rows)), zeros, zeros, level[rows], noise[rows])
-
-
-def _left_out(by_fold: list[Profiles], residuals: Residuals, fold: Array, group: Array) -> Array:
-    found = np.zeros((3, len(fold)))
-    for number, profiles in enumerate(by_fold):
-        inside = fold == number
-        found[:, inside] = profiles.left_out(residuals.take(inside), group[inside])
-    return found
 
 
 def _spread_factors(residuals: Residuals, squared: Array, *, left_out: bool = False) -> Array:

@@ -35,8 +35,12 @@ def robust_precision(covariance: Array, values: Array) -> tuple[Array, Array]:
     precision = np.linalg.inv(covariance)
     excess = (np.matvec(precision, values) ** 2 / diagonal(precision) / _OUTLYING - 1).clip(0)
     extra = excess / diagonal(precision) / 2
-    if extra.any():
-        precision = np.linalg.inv(covariance + extra[..., None] * np.eye(values.shape[-1]))
+    if most := np.count_nonzero(extra, axis=-1).max():
+        # Few values are outlying, so Woodbury's identity spares a second inversion.
+        outlying = np.argsort(-extra)[..., None, :most] == np.arange(values.shape[-1])[:, None]
+        added = outlying * np.sqrt(extra)[..., None]
+        reach = precision @ added
+        precision -= reach @ np.linalg.solve(np.eye(most) + added.mT @ reach, reach.mT)
     return precision, extra
 
 

@@ -6,11 +6,12 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+from scipy.linalg import eigh
 
 from benchmetry.calibration import gaussian
 from benchmetry.stats.arrays import Array, StoredArray
 
-_BATCH_ENTRIES = 1_000_000
+_BATCH_ENTRIES = 250_000
 _PAIR_SD = 0.15
 """How far the correlation of two benchmarks' residuals may lie from what their names and labels suggest."""
 _LEADING = 3
@@ -46,11 +47,25 @@ class Residuals:
     def blocks(self) -> list[Array]:
         return _batches(self.block)
 
+    def pairs(self, cells: Array, n_benchmarks: int) -> Array:
+        """Families x scores x scores: where the two scores' benchmarks meet in a flattened square."""
+        column = self.benchmark[cells]
+        return column[..., None] * n_benchmarks + column[:, None]
+
     def layers(self, cells: Array) -> Array:
-        """Layers x families x scores x scores: whether, or how much, each layer joins two scores."""
+        """Families x scores x scores x layers: whether, or how much, each layer joins two scores."""
         variant = gaussian.same(self.variant[cells])
         noise = self.noise[cells][..., None] * np.eye(cells.shape[1])
-        return np.array([np.ones_like(variant), variant, gaussian.outer(self.by_maker[cells]), noise])
+        return np.stack([np.ones_like(variant), variant, gaussian.outer(self.by_maker[cells]), noise], -1)
+
+    def given_covariance(self, cells: Array, slope: Array) -> Array:
+        """What no layer holds: the doubt about the family's level, and about the adjustment for similar models."""
+        column = self.benchmark[cells]
+        level = gaussian.outer(slope[column]) * self.level_variance[cells][..., None]
+        return level + gaussian.same(column) * gaussian.outer(np.sqrt(self.doubt[cells]))
+
+    def moments(self, cells: Array, covariance: Array) -> Array:
+        return gaussian.moments(covariance, self.value[cells]) * self.say[cells[:, :1, None]]
 
 
 def _batches(labels: Array) -> list[Array]:
@@ -95,20 +110,20 @@ class Profiles:
             (MAKER, 0.02, ability),
             (NOISE, 0.2, np.eye(len(slope))),
         ]
-        layer, usual, kernels = map(np.array, zip(*terms, strict=True))
-
-        def at(weights: Array) -> "Profiles":
-            return cls(slope, np.tensordot(weights * (layer == np.arange(4)[:, None]), kernels, 1), weights)
+        layer, usual, kernels = zip(*terms, strict=True)
+        by_pair = np.stack(kernels, -1).reshape(-1, len(terms))
 
         def by_kernel(weights: Array) -> Array:
-            sums = np.zeros((2, 4, ability.size))
-            for _, pairs, layers, moments in at(weights)._moments(residuals):
-                for number, joined in enumerate(layers):
-                    for total, moment in zip(sums, moments, strict=True):
-                        np.add.at(total[number], pairs.ravel(), (moment * joined).ravel())
-            return np.array([sums[:, own] @ kernel.ravel() for own, kernel in zip(layer, kernels, strict=True)]).T
+            sums = np.zeros((2, len(terms)))
+            for cells in residuals.blocks:
+                parts = by_pair.take(residuals.pairs(cells, len(slope)), 0) * residuals.layers(cells)[..., layer]
+                covariance = parts @ weights + residuals.given_covariance(cells, slope)
+                sums += residuals.moments(cells, covariance).reshape(2, -1) @ parts.reshape(-1, len(terms))
+            return sums
 
-        return at(gaussian.learn_weights(by_kernel, usual, start.weights if start else usual))
+        weights = gaussian.learn_weights(by_kernel, np.array(usual), start.weights if start else np.array(usual))
+        covariance = (weights * (layer == np.arange(4)[:, None])) @ by_pair.T
+        return cls(slope, covariance.reshape(-1, *ability.shape), weights)
 
     @property
     def noise_share(self) -> float:
@@ -119,8 +134,9 @@ class Profiles:
         """With each pair's own covariance: learned without each fold of the scores in turn, and last from all."""
         size = len(spread)
         gradient, information = np.zeros((2, n_folds * size**2))
-        for cells, pairs, _, (seen, precision) in self._moments(residuals):
-            at = (pairs + fold[cells[:, :1, None]] * size**2).ravel()
+        for cells in residuals.blocks:
+            seen, precision = residuals.moments(cells, self._among(residuals, cells))
+            at = (residuals.pairs(cells, size) + fold[cells[:, :1, None]] * size**2).ravel()
             by_benchmark = (precision * gaussian.same(residuals.benchmark[cells])).sum(-1)
             np.add.at(gradient, at, (seen - precision).ravel())
             np.add.at(information, at, (gaussian.outer(by_benchmark) / residuals.say[cells[:, :1, None]]).ravel())
@@ -129,25 +145,26 @@ class Profiles:
         for kept in np.arange(n_folds + 1)[:, None] != np.arange(n_folds):
             step = gradient[kept].sum(0) * scaled / (information[kept].sum(0) * scaled**2 + _PAIR_SD**-2)
             np.fill_diagonal(step, 0)
-            values, vectors = (each[..., -_LEADING:] for each in np.linalg.eigh(step))
+            values, vectors = eigh(step, subset_by_index=(max(size - _LEADING, 0), size - 1))
             step += (vectors * values) @ vectors.T
             n_families = np.unique(residuals.block[kept[fold]]).size
             step += start @ gradient[kept].sum(0) @ start / (n_families + size) / scaled
             values, vectors = np.linalg.eigh(start / scaled + step)
-            shared = (vectors * values.clip(0)) @ vectors.T * scaled
-            fits.append(replace(self, covariance=np.r_[shared[None], self.covariance[1:]]))
+            root = vectors[:, values > 0] * np.sqrt(values[values > 0]) * spread[:, None]
+            fits.append(replace(self, covariance=np.r_[[root @ root.T], self.covariance[1:]]))
         return fits
 
-    def left_out(self, residuals: Residuals, group: Array) -> Array:
-        """Three rows: each score's error when it is predicted without its family's scores of the same `group`, the
-        variance of that error, and the variance of the prediction alone."""
-        found = np.zeros((3, len(group)))
+    def left_out(self, residuals: Residuals, groups: Array) -> Array:
+        """For each labelling in `groups`, three rows: each score's error when it is predicted without its family's
+        scores of the same label, the variance of that error, and the variance of the prediction alone."""
+        found = np.zeros((len(groups), 3, len(residuals.value)))
         for cells in residuals.blocks:
             values = residuals.value[cells]
             precision, extra = gaussian.robust_precision(self._among(residuals, cells), values)
-            error, covariance = gaussian.left_out(precision, values, group[cells])
-            variance = gaussian.diagonal(covariance)
-            found[:, cells] = error, variance, variance - extra - self.noise_share * residuals.noise[cells]
+            for rows, group in zip(found, groups, strict=True):
+                error, covariance = gaussian.left_out(precision, values, group[cells])
+                variance = gaussian.diagonal(covariance)
+                rows[:, cells] = error, variance, variance - extra - self.noise_share * residuals.noise[cells]
         return found
 
     def predict(self, residuals: Residuals, doubt: Array, by_maker: Array) -> Array:
@@ -195,17 +212,7 @@ class Profiles:
                 kernel[np.arange(len(own))[:, None], np.arange(own.shape[1]), column] += shared_doubt
                 yield variant, own, kernel, precision[family] @ kernel
 
-    def _among(self, residuals: Residuals, cells: Array, layers: Array | None = None) -> Array:
-        column = residuals.benchmark[cells]
-        layers = residuals.layers(cells) if layers is None else layers
-        pairs = column[..., None] * len(self.slope) + column[:, None]
-        covariance = np.einsum("l...,l...->...", layers, self.covariance.reshape(len(layers), -1).take(pairs, axis=1))
-        covariance += gaussian.outer(self.slope[column]) * residuals.level_variance[cells][..., None]
-        return covariance + gaussian.same(column) * gaussian.outer(np.sqrt(residuals.doubt[cells]))
-
-    def _moments(self, residuals: Residuals) -> Iterator[tuple[Array, Array, Array, Array]]:
-        for cells in residuals.blocks:
-            column, layers = residuals.benchmark[cells], residuals.layers(cells)
-            moments = gaussian.moments(self._among(residuals, cells, layers), residuals.value[cells])
-            pairs = column[..., None] * len(self.slope) + column[:, None]
-            yield cells, pairs, layers, moments * residuals.say[cells[:, :1, None]]
+    def _among(self, residuals: Residuals, cells: Array) -> Array:
+        by_layer = self.covariance.reshape(len(self.covariance), -1).take(residuals.pairs(cells, len(self.slope)), 1)
+        layered = np.einsum("...l,l...->...", residuals.layers(cells), by_layer)
+        return layered + residuals.given_covariance(cells, self.slope)

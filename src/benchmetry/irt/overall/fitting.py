@@ -187,13 +187,6 @@ def _settled(fit: MatrixFit, least_strength: float, first_step: int = 0) -> Matr
     return replace(fit, scale=replace(fit.scale, converged=False))
 
 
-def _gram(rows: csr_array) -> Floats:
-    """rows' rows, with the well-filled rows multiplied as a dense array."""
-    filled = np.diff(rows.indptr) > 0.1 * rows.shape[1]
-    dense, sparse = rows[filled].toarray(), rows[~filled]
-    return dense.T @ dense + (sparse.T @ sparse).toarray()
-
-
 def _scaled(rows: csr_array, factors: Floats) -> csr_array:
     return csr_array((rows.data * factors.repeat(np.diff(rows.indptr)), rows.indices, rows.indptr), rows.shape)
 
@@ -245,10 +238,16 @@ class NormalEquations:
 
     def shared_root(self, order: Indices | slice = slice(None)) -> Floats:
         """The upper Cholesky factor of the free shared terms' precision, with the models integrated out."""
-        own = _gram(_scaled(self.jacobian, np.sqrt(self.say * self.information)))
-        through_models = _gram(_scaled(self.coupling(), np.sqrt(self.fit.regular[self.fit.design.block])))
-        precision = own - through_models + np.diag(self.shared_prior[self.fit.free])
-        return cholesky(precision[order][:, order], check_finite=False)
+        own = _scaled(self.jacobian, np.sqrt(self.say * self.information))
+        through_models = _scaled(self.coupling(), np.sqrt(self.fit.regular[self.fit.design.block]))
+        # The well-filled rows are multiplied as a dense array.
+        filled = np.diff(through_models.indptr) > 0.1 * through_models.shape[1]
+        dense, sparse = through_models[filled].toarray(), through_models[~filled]
+        rest = (own.T @ own - sparse.T @ sparse + diags_array(self.shared_prior[self.fit.free])).tocoo()
+        precision = dense.T @ dense
+        precision *= -1
+        precision[rest.coords] += rest.data
+        return cholesky(precision[order][:, order].T, overwrite_a=True, check_finite=False)
 
     def _effects_from(self, force: Floats, pull: Floats | float = 0) -> Floats:
         """The effects' response to a force on each cell's logit."""
