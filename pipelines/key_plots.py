@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 import polars as pl
 
-from benchmetry.calibration.tiers import TIERS, TOLERANCES
+from benchmetry.conventions import TIERS, TOLERANCES
 from benchmetry.pipelines.sketch import BLUE, GREY, ORANGE, Series, sketch
 
 _MAX_ROWS = 12

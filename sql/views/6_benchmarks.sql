@@ -90,7 +90,7 @@ WITH cells AS (
 -- A released model counts once, with the most measured of its variants that took both.
 pairs AS (
     SELECT a.benchmark AS benchmark_a, b.benchmark AS benchmark_b, a.score AS x, b.score AS y, a.ability AS z
-    FROM cells AS a JOIN cells AS b ON a.model = b.model AND a.benchmark <> b.benchmark
+    FROM cells AS a JOIN cells AS b ON a.model = b.model AND a.benchmark < b.benchmark
     QUALIFY row_number() OVER (PARTITION BY a.benchmark, b.benchmark, a.canonical ORDER BY a.n_measured DESC, a.model) = 1
 ),
 -- The first place of a tie plus its last is twice its midrank.
@@ -116,7 +116,8 @@ correlations AS (
 -- Fisher's z, with the variance of Bonett and Wright (2000). A perfect order is taken as one swap from perfect.
 intervals AS (
     SELECT
-        *, 1 - 12 / (n_models ^ 3 - n_models) AS most, atanh(least(greatest(spearman, -most), most)) AS z,
+        * REPLACE (unnest([benchmark_a, benchmark_b]) AS benchmark_a, unnest([benchmark_b, benchmark_a]) AS benchmark_b),
+        1 - 12 / (n_models ^ 3 - n_models) AS most, atanh(least(greatest(spearman, -most), most)) AS z,
         1.645 * sqrt((1 + spearman ^ 2 / 2) / (n_models - 3)) AS half
     FROM correlations
 )

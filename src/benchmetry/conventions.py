@@ -23,6 +23,10 @@ COVERS, N_SUBSETS = "covers", "n_subsets"
 TASK_VERSION = "task_version"
 """The setting that holds a tool's own version of a benchmark's prompts, items and grading."""
 
+TIERS = ("high", "medium", "low")
+TOLERANCES = (5.0, 10.0)
+"""The points within which a `high` and a `medium` estimate lie, nine times in ten."""
+
 VERDICTS = ("keep", "fix", "drop", "unsure")
 """What a user can decide about an item."""
 

@@ -10,7 +10,7 @@ from benchmetry.calibration.fit import Fitting, Options
 from benchmetry.calibration.frames import Rows
 from benchmetry.calibration.inputs import checked_matrix
 from benchmetry.calibration.pairs import CurveThresholds
-from benchmetry.calibration.tiers import TIERS
+from benchmetry.conventions import TIERS
 from benchmetry.text import counted
 from benchmetry.threads import one_thread
 

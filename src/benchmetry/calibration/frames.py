@@ -14,7 +14,7 @@ from benchmetry.calibration.families import FAMILIES, SHAPE_FAMILY, describe
 from benchmetry.calibration.gaps import GAP_REASONS, NO_CURVE, UNKNOWN_CAPABILITY
 from benchmetry.calibration.intervals import Draft, ErrorModel
 from benchmetry.calibration.matrix import Cells, ScoreMatrix
-from benchmetry.calibration.tiers import TIERS
+from benchmetry.conventions import TIERS
 from benchmetry.stats.arrays import Array
 
 KEY = ("model", "benchmark")

@@ -6,9 +6,10 @@ from typing import Self
 import numpy as np
 
 from benchmetry.calibration.matrix import BenchmarkFacts, Cells, ScoreMatrix
-from benchmetry.calibration.tiers import LEVEL, TIERS, TOLERANCES
+from benchmetry.conventions import TIERS, TOLERANCES
 from benchmetry.stats.arrays import Array, StoredArray
 
+LEVEL = 0.9
 NOMINAL_REACH = 2.0
 """Before its errors are seen, a method's interval reaches this many of its own standard deviations."""
 _TAIL = 4

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from benchmetry.cli.output import format_option, say, show, show_json, version_option
+from benchmetry.conventions import TIERS, TOLERANCES
 from benchmetry.text import counted
 
 if TYPE_CHECKING:
@@ -100,8 +101,6 @@ def _steps(found: Explanation) -> Iterator[str]:
 
 
 def _trust(cell: dict[str, Any], facts: dict[str, Any]) -> Iterator[str]:
-    from benchmetry.calibration.tiers import TIERS, TOLERANCES
-
     if tolerance := dict(zip(TIERS, TOLERANCES, strict=False)).get(cell["tier"]):
         here = "" if cell["unit"] == "percent" else f" ({_number(tolerance * facts['point'])} here)"
         yield f"Tier {cell['tier']}: such estimates are within {tolerance:g} points{here} nine times in ten."

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from benchmetry.cli.output import format_option, say, show, show_json, version_option
+from benchmetry.conventions import TIERS, TOLERANCES
 from benchmetry.errors import BenchmetryError
 from benchmetry.text import counted
 
@@ -69,8 +70,6 @@ def _pair(argument: str, what: str) -> tuple[str, float]:
 def _print(result: Outlook, output_format: str) -> None:
     import polars as pl
 
-    from benchmetry.calibration.tiers import TIERS, TOLERANCES
-
     n_given = result.n_given
     if output_format == "json":
         tables = ("sources", "empty", "suspects", "run_next")
@@ -85,7 +84,7 @@ def _print(result: Outlook, output_format: str) -> None:
         say("Its overall rank is {rank_lo} to {rank_hi} of {ranked} models.".format(**result.standing), output_format)
     tolerances = (f"{tier} is within {points:g} points" for tier, points in zip(TIERS, TOLERANCES, strict=False))
     say(f"Nine times in ten, {' and '.join(tolerances)}; low promises nothing.\n", output_format)
-    order = pl.col("tier").cast(pl.Enum(["measured", "high", "medium", "low"]))
+    order = pl.col("tier").cast(pl.Enum(["measured", *TIERS]))
     cells = result.rows.sort(order, "benchmark")
     if output_format == "table":
         cells = cells.drop("model", "method").with_columns(pl.col("score").round_sig_figs(4))

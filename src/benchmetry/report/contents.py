@@ -4,8 +4,7 @@ from pathlib import Path
 
 import polars as pl
 
-from benchmetry.calibration.tiers import TIERS, TOLERANCES
-from benchmetry.conventions import UNSPECIFIED
+from benchmetry.conventions import TIERS, TOLERANCES, UNSPECIFIED
 from benchmetry.errors import BenchmetryError
 from benchmetry.report.queries import query_file
 from benchmetry.report.statistics import item_curves, sign_tests, with_score_intervals, with_share_intervals

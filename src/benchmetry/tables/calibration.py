@@ -1,5 +1,6 @@
 """The completed score matrix, the evidence behind each estimate, and how well the estimates hold."""
 
+from benchmetry.conventions import TIERS
 from benchmetry.tables.catalog import UNIT, of_reference
 from benchmetry.tables.schema import BENCHMARK, MODEL, Column, Table
 
@@ -33,7 +34,7 @@ COMPLETED_SCORES = Table(
             "`measured`, or how close an estimate is: `high` is within 5 points nine times in ten, `medium` within 10, "
             "`low` is the rest. On a rating scale a point is a twentieth of the scores' standard deviation.",
             required=True,
-            values=("measured", "high", "medium", "low"),
+            values=("measured", *TIERS),
         ),
         Column(
             "method",
@@ -190,7 +191,7 @@ HOLDOUT = Table(
             "`all` hidden cells; those that the published method put in one tier, so that methods meet on the same "
             "cells; or `published_mix`, the tiers reweighted to their shares in `completed_scores`.",
             required=True,
-            values=("all", "high", "medium", "low", "published_mix"),
+            values=("all", *TIERS, "published_mix"),
         ),
         Column("n_cells", "BIGINT", "Hidden cells.", required=True, between=(1, None)),
         Column("share_filled", "DOUBLE", "Share of them that the method estimated.", required=True, between=(0, 1)),

@@ -1,5 +1,6 @@
 """Versions, and what a version says about itself."""
 
+from benchmetry.conventions import TIERS
 from benchmetry.tables.schema import BENCHMARK, MODEL, Column, Table
 
 VERSIONS = Table(
@@ -43,7 +44,7 @@ TRACK_RECORD = Table(
         Column("unit", "VARCHAR", "`percent` or `rating`.", required=True),
         Column("estimated_as_of", "DATE", "The date of the last version that estimated the cell.", required=True),
         Column("measured_as_of", "DATE", "The date of the first version that measured it.", required=True),
-        Column("tier", "VARCHAR", "The estimate's tier.", required=True, values=("high", "medium", "low")),
+        Column("tier", "VARCHAR", "The estimate's tier.", required=True, values=TIERS),
         Column("estimate", "DOUBLE", "The estimate.", required=True),
         Column("lo", "DOUBLE", "The lower end of its 90% interval."),
         Column("hi", "DOUBLE", "The upper end of its 90% interval."),
