@@ -35,7 +35,8 @@ def values(content, **options):
     ],
 )
 def test_number_spellings(text, value):
-    assert parse_numbers(pl.Series([text])).select("value", "missing").row(0) == (value, False)
+    parsed = parse_numbers(pl.Series([text]))
+    assert (None if parsed.unreadable[0] else parsed.value[0], parsed.missing[0]) == (value, False)
 
 
 def test_the_error_after_a_score_follows_its_unit():

@@ -114,7 +114,7 @@ def project_file(name: str, path: Path | None) -> pl.DataFrame:
 def _typed(name: str, column: Column, texts: pl.Series, lines: pl.Series) -> pl.Series:
     expected = _EXPECTED.get(column.type)
     if column.type == "BOOLEAN":
-        values = pl.select(as_flag(pl.lit(texts))).to_series()
+        values = pl.Series([as_flag(text or "") for text in texts], dtype=pl.Boolean)
     elif column.type == "DATE":
         values = parse_dates(texts, name)
     elif column.type == "BIGINT":
@@ -144,9 +144,8 @@ def _typed(name: str, column: Column, texts: pl.Series, lines: pl.Series) -> pl.
 
 
 def _numbers(texts: pl.Series, name: str, *, counts: bool = False) -> pl.Series:
-    if not texts.count():
-        return texts.cast(pl.Float64)
-    return parse_numbers(texts, find_marks(texts, name, counts=counts))["value"]
+    texts = texts.fill_null("")
+    return pl.Series(parse_numbers(texts, find_marks(texts, name, counts=counts)).value, nan_to_null=True)
 
 
 def _where(values: pl.Series, valid: pl.Series) -> pl.Series:

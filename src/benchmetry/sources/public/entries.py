@@ -3,32 +3,18 @@
 import csv
 import io
 import json
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from datetime import date
-from functools import cache
 from itertools import zip_longest
 from typing import Any
-
-import polars as pl
 
 from benchmetry.errors import InputError
 from benchmetry.sources import limits
 from benchmetry.sources.ledger import BadRow, SkipRow
-from benchmetry.sources.tabular.dates import parse_dates
-from benchmetry.sources.tabular.numbers import parse_numbers
-
-
-class _Fields:
-    """Parses a field for all the records at once, when it is first asked for."""
-
-    def __init__(self, records: Sequence[Mapping[Any, Any]]) -> None:
-        def texts(key: str) -> pl.Series:
-            return pl.Series([str(record.get(key)) for record in records], dtype=pl.String)
-
-        self.numbers = cache(lambda key: parse_numbers(texts(key)).rows(named=True))
-        # The public sources write the year first or the day first, never the month.
-        self.days = cache(lambda key: parse_dates(texts(key), key, order="dmy").to_list())
+from benchmetry.sources.tabular.dates import parse_date
+from benchmetry.sources.tabular.numbers import Marks, is_missing, parse_number
 
 
 @dataclass(frozen=True)
@@ -37,8 +23,6 @@ class Entry:
 
     line: int
     raw: Mapping[Any, Any]
-    _fields: _Fields
-    _at: int
     fault: str | None = None
 
     def text(self, key: str | None) -> str | None:
@@ -56,12 +40,13 @@ class Entry:
         return value if isinstance(value := self.raw.get(key), bool) else None
 
     def day(self, key: str | None) -> date | None:
-        return self._fields.days(key)[self._at] if key in self.raw else None
+        # The public sources write the year first or the day first, never the month.
+        return parse_date(str(self.raw[key]), "dmy") if key in self.raw else None
 
     def number(self, key: str | None, scale: float = 1) -> float | None:
         """The number times `scale`. With a percent sign it is a percentage already."""
-        parsed = self._fields.numbers(key)[self._at] if key in self.raw else {"value": None}
-        return None if parsed["value"] is None else round(parsed["value"] * (1 if parsed["percent"] else scale), 10)
+        value, _, percent = parse_number(str(self.raw.get(key)), Marks())
+        return None if math.isnan(value) else round(value * (1 if percent else scale), 10)
 
     def count(self, key: str, scale: float = 1) -> int | None:
         found = self.number(key, scale)
@@ -69,7 +54,7 @@ class Entry:
 
     def score(self, key: str, unit: str = "percent", scale: float = 1) -> float:
         found = self.number(key, scale)
-        if found is None and self._fields.numbers(key)[self._at]["missing"]:
+        if found is None and is_missing(str(self.raw.get(key)).strip()):
             raise SkipRow("no score")
         if found is None:
             raise BadRow(f"the score {str(self.raw[key])[:40]!r} is not a number")
@@ -78,16 +63,12 @@ class Entry:
         return found
 
 
-def entries(records: Iterable[object], lines: Sequence[int] = ()) -> list[Entry]:
-    """The records as entries, which are numbered from 1 unless `lines` numbers them."""
-    mappings = [mapping(record) for record in records]
-    fields = _Fields(mappings)
-    return [Entry(lines[at] if lines else at + 1, record, fields, at) for at, record in enumerate(mappings)]
+def entries(records: Iterable[object]) -> list[Entry]:
+    return numbered_entries(enumerate(records, 1))
 
 
 def numbered_entries(numbered: Iterable[tuple[int, object]]) -> list[Entry]:
-    records = dict(numbered)
-    return entries(records.values(), list(records))
+    return [Entry(line, mapping(record)) for line, record in numbered]
 
 
 def require(records: list[Entry], file: str, *keys: str) -> list[Entry]:
@@ -120,7 +101,7 @@ def csv_entries(content: str, file: str, *required: str) -> list[Entry]:
         raise InputError(file, f"the table is damaged or cut short ({error})", f"line {line}") from None
     if (last := max(rows, default=0)) in faults and not content.endswith(("\n", "\r")):
         raise InputError(file, f"{faults[last]}: the file is cut short", f"line {last}")
-    return [replace(entry, fault=faults.get(entry.line)) for entry in numbered_entries(rows.items())]
+    return [Entry(line, row, faults.get(line)) for line, row in rows.items()]
 
 
 def text(value: object) -> str | None:

@@ -3,14 +3,14 @@
 from typing import Any
 
 from benchmetry.sources.ledger import Ledger
-from benchmetry.sources.public.entries import entries
 from benchmetry.sources.public.responses import item_bank, read_subjects
 from benchmetry.sources.reading import Document
+from benchmetry.sources.tabular.dates import parse_date
 
 
 def _describe(folder: str) -> dict[str, Any]:
     """The folder stands for its model and harness until the catalogue finds the site's entry."""
-    day = entries([{"date": folder[:8]}])[0].day("date")
+    day = parse_date(folder[:8], "ymd")
     return {"model": folder, "harness": folder, "label": folder, "n_planned": 500, "measured_on": day}
 
 

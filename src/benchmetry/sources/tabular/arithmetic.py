@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 
 import numpy as np
-import polars as pl
 
 from benchmetry.sources.tabular.grid import Floats, Mask
 
@@ -92,8 +91,9 @@ def is_comparison(column: Floats, others: Floats) -> bool:
 
 def ranks(column: Floats) -> Floats:
     """Centred on zero, from about -1/2 to 1/2."""
-    places = pl.Series(column, nan_to_null=True).rank()
-    return (places.to_numpy() - 0.5) / max(places.count(), 1) - 0.5
+    given = np.sort(column[~np.isnan(column)])
+    middles = (given.searchsorted(column) + given.searchsorted(column, "right")) / 2
+    return np.where(np.isnan(column), np.nan, middles / max(len(given), 1) - 0.5)
 
 
 def is_rank(column: Floats) -> bool:

@@ -1,5 +1,6 @@
 """Which benchmark each score is on, from the labels down a table and the headers across it."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +9,6 @@ import polars as pl
 from benchmetry.settings.plans import HELD
 from benchmetry.sources.tabular.fields import SPELLINGS, header_key
 from benchmetry.sources.tabular.grid import Cells
-from benchmetry.sources.tabular.privacy import TEXT
 from benchmetry.sources.tabular.records import Records
 from benchmetry.sources.tabular.words import REPEAT, SUMMARY, meaning, metrics_among, plain_name, quantity
 
@@ -36,23 +36,26 @@ def lead_measure(names: list[str]) -> str | None:
 
 def _suffixes(records: Records, subjects: Cells, measures: Cells) -> Cells:
     """Each record's measure, but blank for the one that leads in its benchmark, and for repeats."""
-    measures = measures.only(~measures.passing(REPEAT.fullmatch))
-    pairs = records.frame(subject=subjects.codes, measure=measures).unique(maintain_order=True).drop_nulls()
+    measures = measures.only(~measures.where(REPEAT.fullmatch))
     held = {name for name, entry in records.ledger.columns.items() if entry.role == HELD}
+    by_subject = defaultdict(list)
+    for subject, name in records.distinct(subjects, measures):
+        by_subject[subject] += [name] if name else []
+    lead = {
+        key: lead_measure([name for name in names if name not in held] or names) for key, names in by_subject.items()
+    }
     codes = {text: at for at, text in enumerate(measures.texts)}
-    leads = np.zeros(len(subjects.texts), np.uint32)
-    for subject, names in pairs.group_by("subject").agg("measure").rows():
-        leads[subject] = codes[lead_measure([name for name in names if name not in held] or names) or ""]
-    return measures.only(leads[subjects.codes] != measures.codes)
+    leads = subjects.each(lambda subject: codes[lead.get(subject) or ""], np.uint32)
+    return measures.only(leads != measures.codes)
 
 
 def name_benchmarks(records: Records) -> Named:
     """A name is a subject and, where that has several, a measure: `MMLU`, `tickets F1`. The file is the last resort."""
     options = records.ledger.options
-    blank = Cells(np.zeros(len(records.lines), np.uint32), pl.Series([""]))
+    blank = Cells.filled("", len(records.lines))
     labels = records.benchmark() if "benchmark" in records else blank
     if (parts := records.label("part")) is not None:
-        totals = parts.passing(lambda name: quantity(name) == SUMMARY)
+        totals = parts.where(lambda name: quantity(name) == SUMMARY)
         records.skip(totals & labels.blank & (not options.benchmark), "total or average")
         # A benchmark that has only one part keeps the name under which others know it.
         counts = pl.DataFrame({"label": labels.codes, "part": parts.codes}).select(
@@ -63,12 +66,12 @@ def name_benchmarks(records: Records) -> Named:
     metrics, several = records.label("metric") or blank, len(headers.distinct()) > 1
     # A header such as `F1` says how a benchmark was scored, and not which one.
     metric_names = metrics_among(headers.distinct().to_list())
-    generic = headers.passing(lambda name: name in metric_names or REPEAT.fullmatch(name))
+    generic = headers.where(lambda name: name in metric_names or REPEAT.fullmatch(name))
     generic &= not (several and options.layout == "wide")
     generic |= "benchmark" in records or (not several and "score" in options.columns) or "successes" in options.columns
     subjects = labels.joined(headers.only(~generic), " ")
     may_name = len(metrics.distinct()) > 1 or not options.benchmark
-    telling = subjects.blank & metrics.passing(lambda name: not meaning(name).generic) & may_name
+    telling = subjects.blank & metrics.where(lambda name: name and not meaning(name).generic) & may_name
     subjects = subjects.joined(metrics.only(telling), " ")
     records.choose_metric(subjects, several=True)
     measures = headers.only(generic & (metrics.blank | several)).joined(metrics.only(~telling), " ")
@@ -81,6 +84,8 @@ def name_benchmarks(records: Records) -> Named:
     if "benchmark" not in records and (unnamed & records.alive).any():
         subjects = records.benchmark().only(unnamed).joined(subjects, " ")
     keys = keys.joined(subjects.only(keys.blank), " ")
-    plain = [each.rewrite(pl.Series([plain_name(text) for text in each.texts])) for each in (subjects, suffixes)]
-    keys = keys.compact().rewrite(TEXT.min().over(TEXT.str.to_lowercase())) if down else records.fields["column"]
-    return Named(keys, plain[0].joined(plain[1], " "), [metrics, headers, labels], down)
+    spelt = {key.lower(): key for key in sorted(keys.distinct(), reverse=True)}
+    keys = keys.compact().rewrite(lambda key: spelt[key.lower()]) if down else records.fields["column"]
+    return Named(
+        keys, subjects.rewrite(plain_name).joined(suffixes.rewrite(plain_name), " "), [metrics, headers, labels], down
+    )

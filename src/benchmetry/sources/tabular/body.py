@@ -8,19 +8,20 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 
 import numpy as np
-import polars as pl
 
 from benchmetry.settings.plans import IGNORED, Entry
 from benchmetry.sources.tabular.fields import SPELLINGS, header_key, is_field, is_key
-from benchmetry.sources.tabular.grid import CellGrid, Cells, Integers, Mask
+from benchmetry.sources.tabular.grid import CellGrid, Cells, Integers, Mask, n_distinct
 from benchmetry.sources.tabular.headers import NUMBER, is_data, is_second_header, joined_headers
 from benchmetry.sources.tabular.ledger import NotResults, TableLedger
-from benchmetry.sources.tabular.privacy import TEXT, is_private, listed, row_texts
+from benchmetry.sources.tabular.numbers import Numbers, parse_numbers
+from benchmetry.sources.tabular.privacy import is_private, listed, row_texts
 from benchmetry.sources.tabular.words import Meaning, meaning
 from benchmetry.text import counted
 
 _HEADER_SEARCH = 50
 _UNIT_CELL = re.compile(r"[(\[]?(-|%|percent|\$|usd|s|seconds|units?|↑|↓)[)\]]?", re.IGNORECASE)
+_RULED = re.compile(r"[-=_*:+ ]*")
 _SHOWN_CELLS, _MOST_GROUPED = 12, 2000
 
 
@@ -51,6 +52,11 @@ class Body:
     def keys(self) -> list[str]:
         return [header_key(header) for header in self.headers]
 
+    @cached_property
+    def numbers(self) -> Numbers:
+        """By the cells' codes."""
+        return parse_numbers(self.cells.texts)
+
     def said(self, at: int) -> Meaning:
         return meaning(self.headers[at])
 
@@ -59,11 +65,11 @@ class Body:
 
     def names(self, at: int | None) -> list[str]:
         """A column's distinct texts in order, if there is such a column."""
-        return [] if at is None else self.column(at).distinct().sort().to_list()
+        return [] if at is None else self.cells[:, at].distinct().sort(multithreaded=False).to_list()
 
     def distinct(self, *places: int) -> int:
         """The number of different rows in these columns."""
-        return pl.DataFrame([self.cells.codes[:, at] for at in places], orient="col").n_unique() if places else 1
+        return n_distinct([self.cells.codes[:, at] for at in places]) if places else 1
 
     def named(self, columns: Sequence[int]) -> str:
         return listed([self.headers[index] for index in columns])
@@ -94,7 +100,7 @@ class Body:
 
     def with_column(self, at: int, column: Cells, header: str = "") -> "Body":
         """The body with a column's cells replaced, or with one more column."""
-        merged = Cells.of(pl.concat([self.cells.texts, column.texts]))
+        merged = Cells.of([*self.cells.texts, *column.texts])
         old, new = np.split(merged.codes, [len(self.cells.texts)])
         codes = old[self.cells.codes]
         cells = Cells(np.column_stack([codes[:, :at], new[column.codes], codes[:, at + 1 :]]), merged.texts)
@@ -118,7 +124,7 @@ def _find_header(grid: CellGrid, rows: Integers, ledger: TableLedger) -> int:
     texts = [grid.cells[row, :200].to_list() for row in rows]
     mapped = set(map(header_key, ledger.options.columns.values())) - {""}
     fields = [len({text for text in row if is_field(text) or header_key(text) in mapped}) for row in texts]
-    enough = min(filled.max(), max(2, 0.6 * np.quantile(filled, 0.9, method="lower")))
+    enough = min(filled.max(), max(2, 0.6 * np.sort(filled)[int(0.9 * (len(filled) - 1))]))
     comment = [_is_comment(row[0]) for row in texts]
     fit = [at for at in range(len(rows)) if (filled[at] >= enough or fields[at] > 1) and not comment[at]]
     best = fit[0] if fit else 0
@@ -241,7 +247,7 @@ def _headers(grid: CellGrid, top: int, data: Mask, ledger: TableLedger) -> tuple
 def _with_blank_header(grid: CellGrid) -> CellGrid:
     """For --header-row 0: each column is headed by its place."""
     width = grid.cells.codes.shape[1]
-    merged = Cells.of(pl.concat([grid.cells.texts, pl.Series([f"#{at + 1}" for at in range(width)])]))
+    merged = Cells.of([*grid.cells.texts, *(f"#{at + 1}" for at in range(width))])
     cells = Cells(np.vstack([merged.codes[-width:], merged.codes[grid.cells.codes]]), merged.texts)
     return replace(grid, cells=cells, lines=np.r_[0, grid.lines], lengths=None, headed=True)
 
@@ -265,9 +271,10 @@ def find_body(grid: CellGrid, ledger: TableLedger) -> Body:
         ledger.context += grid.cells[:first, :20].to_list()
     data[: top + 1] = False
     if not grid.headed:
-        comments = data & grid.cells[:, 0].where(TEXT.str.contains(r"^(# |##|// |```)"))
-        rules = data & grid.cells[:, 0].where(TEXT.str.contains(r"^[-=_*:+ ]{3,}$"))
-        rules[rules] = grid.cells[rules].where(TEXT.str.contains(r"^[-=_*:+ ]*$")).all(axis=1)
+        opening = grid.cells[:, 0].compact()
+        comments = data & opening.where(lambda text: text.startswith(("# ", "##", "// ", "```")))
+        rules = data & opening.where(lambda text: len(text) > 2 and _RULED.fullmatch(text))
+        rules[rules] = grid.cells[rules].compact().where(_RULED.fullmatch).all(axis=1)
         ledger.skip("comment", comments.sum())
         ledger.skip("ruled line", rules.sum())
         data = _drop_repeated_headers(grid, first, data & ~comments & ~rules, ledger)

@@ -7,20 +7,16 @@ from itertools import islice
 from typing import Any
 
 import numpy as np
-import polars as pl
 
 from benchmetry.settings.plans import IGNORED, JOINS, SCORE
 from benchmetry.sources.tabular.body import Body
 from benchmetry.sources.tabular.fields import SPELLINGS, header_key, share_of_models
-from benchmetry.sources.tabular.grid import Cells, Floats
+from benchmetry.sources.tabular.grid import Cells
 from benchmetry.sources.tabular.ledger import TableLedger
-from benchmetry.sources.tabular.numbers import as_step, is_missing, parse_numbers
-from benchmetry.sources.tabular.privacy import TEXT
-from benchmetry.sources.tabular.responses import is_state, verdict
+from benchmetry.sources.tabular.numbers import as_step, is_missing
 from benchmetry.sources.tabular.words import meaning
 
-_SHARE = pl.col("value") / pl.when("percent").then(100).otherwise(1)
-_OPAQUE = r"^([0-9a-f]{8}-[0-9a-f-]{27}|[0-9a-f]{16,}|[0-9]+|20\d\d-\d\d-\d\d([T ]\d.*)?|\w+://.*)$"
+_OPAQUE = re.compile(r"[0-9a-f]{8}-[0-9a-f-]{27}|[0-9a-f]{16,}|[0-9]+|20\d\d-\d\d-\d\d([T ]\d.*)?|\w+://.*")
 
 
 @dataclass(frozen=True)
@@ -33,29 +29,16 @@ class Profile:
     large: bool
 
 
-def _values(cells: Cells) -> pl.DataFrame:
-    parsed = parse_numbers(cells.texts).with_columns(text=cells.texts)
-    return parsed.with_columns(word=verdict(TEXT), missing=pl.col("missing") | is_state(TEXT))
-
-
-def numbers_in(cells: Cells) -> Floats:
-    """Each cell's number, or NaN. A percentage is a share of 1."""
-    cells = cells.compact()
-    return cells.spread(parse_numbers(cells.texts).select(_SHARE).to_series())
-
-
 def is_opaque(cells: Cells) -> bool:
     """Whether these are hashes, row numbers, dates or addresses, which tell nobody what they stand for."""
-    return bool(cells.distinct().str.contains(_OPAQUE).all())
+    return all(map(_OPAQUE.fullmatch, cells.distinct()))
 
 
 def numeric_columns(body: Body, columns: list[int], *, words: bool = True) -> list[int]:
     """The columns in which at least half of the filled cells are numbers, or with `words` verdicts such as `pass`."""
-    cells = body.cells[:, columns].compact()
-    values = _values(cells)
-    numbers = cells.spread(values["value"].is_not_null()).sum(axis=0)
-    verdicts = cells.spread(values["value"].is_not_null() | (values["word"].is_not_null() & words)).sum(axis=0)
-    filled = cells.spread(~values["missing"]).sum(axis=0)
+    codes, parsed = body.cells.codes[:, columns], body.numbers
+    kinds = (~np.isnan(parsed.value), ~np.isnan(parsed.result if words else parsed.value), ~parsed.excused)
+    numbers, verdicts, filled = (kind[codes].sum(axis=0) for kind in kinds)
     return [columns[at] for at in np.flatnonzero((filled > 0) & ((2 * numbers >= filled) | (2 * verdicts > filled)))]
 
 
@@ -136,22 +119,21 @@ class Columns:
 
     def _holds_steps(self, at: int) -> bool:
         """A `checkpoint` may be a model's name, and an `iteration` that stays small is a repeat."""
-        steps = (
-            self.body.column(at).distinct().to_frame("text").filter(~is_missing(TEXT)).select(as_step(TEXT)).to_series()
-        )
+        steps = [as_step(text) for text in self.body.names(at) if not is_missing(text)]
         least = 0 if "step" in self.body.keys[at] else 100
-        return not steps.has_nulls() and bool((steps >= least).any())
+        return None not in steps and any((step or 0) >= least for step in steps)
 
     def find_all(self, fields: Iterable[str]) -> dict[str, int]:
         return {field: at for field in fields if (at := self.find(field)) is not None}
 
     def profile(self, places: int | Sequence[int]) -> Profile:
-        cells = self.body.cells[:, places].compact()
-        times = np.bincount(cells.codes.ravel(order="K"), minlength=len(cells.texts))
-        values = _values(cells).with_columns(value=pl.coalesce("value", "word"), n=times).drop_nulls("value")
-        count, binary = int(values["n"].sum()), float(values.filter(_SHARE.is_in([0.0, 1.0]))["n"].sum())
-        large = values["percent"].any() or (values["value"] > 10).any()
-        return Profile(count, binary / max(count, 1), values["value"].is_between(0, 1).all() and not large, large)
+        parsed = self.body.numbers
+        times = np.bincount(self.body.cells.codes[:, places].ravel(order="K"), minlength=len(parsed.value))
+        used = (times > 0) & ~np.isnan(parsed.result)
+        results, count = parsed.result[used], int(times[used].sum())
+        binary = times[used][(results == 0) | (results == 1)].sum()
+        large = bool(parsed.percent[used].any() or (results > 10).any())
+        return Profile(count, binary / max(count, 1), ((results >= 0) & (results <= 1)).all() and not large, large)
 
     def tells_apart(self, *places: int | None) -> bool:
         """Whether no two rows are the same in these columns and the keys."""

@@ -2,16 +2,17 @@
 
 import calendar
 import re
+from collections.abc import Iterable
 from datetime import date, datetime, timedelta
+from functools import lru_cache
 
 import polars as pl
-from dateutil import parser
 
 from benchmetry.errors import InputError
 from benchmetry.settings.reading import DateOrder
 
-_TIME = r"(?i)(?:T|,?\s+(?:at\s+)?)[0-9]{1,2}:[0-9]{2}.*$"
-_WEEKDAY = r"(?i)^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+"
+_TIME = re.compile(r"(?i)(?:T|,?\s++(?:at\s++)?)[0-9]{1,2}:[0-9]{2}.*$")
+_WEEKDAY = re.compile(r"(?i)^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+")
 _NUMERIC = re.compile(r"(\d{1,2})([-/. ]) ?(\d{1,2})\2 ?(\d{4}|\d{2})\.?", re.ASCII)
 _YEAR_FIRST = re.compile(r"(\d{4})[-/. 年] ?(\d{1,2})(?:[-/. 月] ?(\d{1,2}))?[.日月]?", re.ASCII)
 _COMPACT = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)(?:[T_-]?\d{6}Z?)?", re.ASCII)
@@ -26,6 +27,8 @@ def _date(year: str | int, month: str | int, day: str | int) -> date | None:
 
 
 def _with_month_name(text: str) -> date | None:
+    from dateutil import parser
+
     try:
         # The default's leap year is too early to be accepted, so a date without a year has none.
         day = parser.parse(text, default=datetime(1600, 1, 1), ignoretz=True)
@@ -76,13 +79,21 @@ def _find_order(matches: list[re.Match[str]], name: str, place: str | None) -> s
     raise InputError(name, f"{cause}; say which with --date-order dmy or --date-order mdy", place)
 
 
-def parse_dates(texts: pl.Series, name: str, *, order: DateOrder | None = None, place: str | None = None) -> pl.Series:
-    """Each text's date, or NULL. Any time of day is dropped. Refuses a column whose order is in doubt."""
-    days = texts.str.strip_chars().str.replace(_TIME, "").str.replace(_WEEKDAY, "").str.slice(0, 40)
-    distinct = days.drop_nulls().unique().sort().to_list()
-    numeric = {text: match for text in distinct if (match := _NUMERIC.fullmatch(text))}
-    chosen = order or _find_order(list(numeric.values()), name, place)
-    dates = [_in_order(numeric[text], chosen) if text in numeric else _evident(text) for text in distinct]
-    if not distinct:
-        return pl.Series(texts.name, [None] * len(texts), pl.Date)
-    return days.replace_strict(distinct, pl.Series(dates, dtype=pl.Date), default=None, return_dtype=pl.Date)
+def _without_time(text: str) -> str:
+    return _WEEKDAY.sub("", _TIME.sub("", text.strip()[:100]))[:40]
+
+
+@lru_cache(maxsize=4096)
+def parse_date(text: str, order: str) -> date | None:
+    """`order` is that of a date such as 01/02/2024. Any time of day is dropped."""
+    day = _without_time(text)
+    return _in_order(match, order) if (match := _NUMERIC.fullmatch(day)) else _evident(day)
+
+
+def parse_dates(
+    texts: Iterable[str | None], name: str, *, order: DateOrder | None = None, place: str | None = None
+) -> pl.Series:
+    """Each text's date, or NULL. Refuses a column whose order is in doubt."""
+    days = [_without_time(text or "") for text in texts]
+    chosen = order or _find_order(list(filter(None, map(_NUMERIC.fullmatch, sorted(set(days))))), name, place)
+    return pl.Series([parse_date(day, chosen) for day in days], dtype=pl.Date)

@@ -42,9 +42,14 @@ _BENCHMARK_NAME = re.compile(r"(?i)bench|(?<=[a-z])(qa|eval)(?![a-z])|(?<![a-z])
 _ASIDE = re.compile(r"\s*[(\[](?:[%$↑↓ ]*|s|usd|0-1|0-100|percent)[)\]]", re.IGNORECASE)
 
 
+@lru_cache(maxsize=4096)
+def _key(header: str) -> str:
+    return re.sub(r"[\W_]+", "", _ASIDE.sub("", unicodedata.normalize("NFKC", header)).casefold())
+
+
 def header_key(header: str) -> str:
     """A header without case, spacing, punctuation or a bracketed unit, so that `Model ID` is `model_id`."""
-    return re.sub(r"[\W_]+", "", _ASIDE.sub("", unicodedata.normalize("NFKC", header[:200])).casefold())
+    return _key(header[:200])
 
 
 def is_key(header: str) -> bool:

@@ -22,7 +22,7 @@ def text_frame(text: str, name: str, *, required: Sequence[str] = ()) -> pl.Data
     cells = grid.cells
     if not cells.codes.any():
         return pl.DataFrame(schema={**dict.fromkeys(required, pl.String), "row": pl.Int64})
-    used = np.flatnonzero(cells.codes.any(axis=1) & ~cells[:, 0].where(pl.col("text").str.starts_with("# ")))
+    used = np.flatnonzero(cells.codes.any(axis=1) & ~cells[:, 0].where(lambda text: text.startswith("# ")))
     top = next((at for at in used[:30] if set(wanted) <= set(map(header_key, cells[at].to_list()))), None)
     if top is None:
         raise InputError(name, f"no line has the headers {', '.join(required)}")

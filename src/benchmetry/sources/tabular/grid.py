@@ -1,6 +1,8 @@
 """Every table format is first turned into one shape: a grid of text, with each distinct text stored once.
 
 Parsing then costs one step per distinct text, and a wide or transposed table is only another view of the same codes.
+The texts are tested and rewritten in Python: a Polars expression costs as much as a few hundred of them, and a table
+meets over a hundred such steps.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -24,6 +26,7 @@ Habit = Literal["typed", "point", "unknown", "comma"]
 LIST_SEPARATOR = ",\x1f"
 """Between the members of a list that stands in one cell."""
 _PADDING = " \t\r\n\x0b\x0c\x1a\xa0\u2002\u2003\u2007\u2009\u200b\u200e\u200f\u202f\u2060\u3000\ufeff"
+_NULL = pl.Series([None], dtype=pl.String)
 
 
 def cell_text(value: Any) -> str:
@@ -45,13 +48,16 @@ class Cells:
     texts: pl.Series
 
     @classmethod
-    def of(cls, texts: Sequence[str] | pl.Series) -> "Cells":
-        encoder = Encoder()
-        return encoder.cells(encoder.encode(pl.Series(texts, dtype=pl.String)))
+    def of(cls, texts: Iterable[str | None]) -> "Cells":
+        """Each text without its padding. None is the blank."""
+        known = {"": 0}
+        codes = [known.setdefault((text or "").strip(_PADDING), len(known)) for text in texts]
+        return cls(np.array(codes, np.uint32), pl.Series(list(known), dtype=pl.String))
 
     @classmethod
     def filled(cls, text: str, size: int) -> "Cells":
-        return cls(np.broadcast_to(np.uint32(1), size), pl.Series(["", text]))
+        one = cls.of([text])
+        return cls(np.broadcast_to(one.codes, size), one.texts)
 
     def __getitem__(self, index: Any) -> "Cells":
         return Cells(self.codes[index], self.texts)
@@ -75,36 +81,36 @@ class Cells:
 
     def compact(self) -> "Cells":
         """The same cells without the texts that they do not use."""
-        used = self._used()
+        if (used := self._used()).all():
+            return self
         return Cells((np.cumsum(used) - 1).astype(np.uint32)[self.codes], self.texts.filter(used))
 
-    def spread(self, per_text: pl.Series) -> NDArray[Any]:
-        """Give each cell the value that was worked out for its text."""
-        return per_text.to_numpy()[self.codes]
+    def each(self, function: Callable[[str], object], dtype: type) -> NDArray[Any]:
+        """Each cell's value under a function, which is asked once for each text."""
+        return np.array([function(text) for text in self.texts], dtype)[self.codes]
 
-    def where(self, test: pl.Expr) -> Mask:
-        """Which cells pass a test of the column `text`."""
-        return self.spread(self.texts.to_frame("text").select(test.fill_null(False)).to_series())
+    def where(self, test: Callable[[str], object]) -> Mask:
+        return self.each(test, bool)
 
-    def passing(self, test: Callable[[str], object]) -> Mask:
-        """Which cells that are not blank pass a test in Python, which is asked once for each text."""
-        return np.array([bool(text and test(text)) for text in self.texts])[self.codes]
+    def containing(self, pattern: str) -> Mask:
+        """For a search through texts that may be long or many, which Polars does in linear time."""
+        return self.texts.str.contains(pattern).to_numpy()[self.codes]
 
     def only(self, kept: Mask) -> "Cells":
         """The cells, with the others made blank."""
         return Cells(np.where(kept, self.codes, np.uint32(0)), self.texts)
 
-    def rewrite(self, change: pl.Expr | pl.Series) -> "Cells":
-        """The cells with each text changed. NULL becomes the blank."""
-        texts = self.texts.to_frame("text").select(change).to_series() if isinstance(change, pl.Expr) else change
-        if texts.fill_null("").equals(self.texts):
-            return self
-        changed = Cells.of(texts)
-        return Cells(changed.codes[self.codes], changed.texts)
+    def rewrite(self, change: Callable[[str], str | None]) -> "Cells":
+        """The cells with each text changed. The blank stays as it is."""
+        return self.with_texts(pl.Series([text and (change(text) or "") for text in self.texts], dtype=pl.String))
+
+    def with_texts(self, texts: pl.Series) -> "Cells":
+        """The cells with a new text in the place of each."""
+        return self if texts.equals(self.texts) else Cells.of(texts)[self.codes]
 
     def gather(self, per_text: pl.Series) -> pl.Series:
-        """As `spread`, for one column, keeping NULL and the type."""
-        return per_text.gather(np.ascontiguousarray(self.codes))
+        """Give each cell of one column the value that was worked out for its text."""
+        return per_text[np.ascontiguousarray(self.codes.ravel())]
 
     def filled_down(self, gaps: Mask | None = None) -> "Cells":
         """Each of the gaps, by default the blanks, takes the cell above it."""
@@ -119,43 +125,24 @@ class Cells:
             return other if other.codes.any() else self
         size = len(other.texts)
         pairs, places = np.unique(self.codes.astype(np.int64) * size + other.codes, return_inverse=True)
-        sides = [self.texts.gather(pairs // size), other.texts.gather(pairs % size)]
-        both = pl.concat_str([pl.lit(side.replace("", None)) for side in sides], separator=separator, ignore_nulls=True)
-        return Cells.of(pl.select(both).to_series())[places]
+        sides = (Cells(*side).to_list() for side in ((pairs // size, self.texts), (pairs % size, other.texts)))
+        return Cells.of(separator.join(filter(None, pair)) for pair in zip(*sides, strict=True))[places]
 
     def to_list(self) -> list[str]:
-        return self.texts.gather(self.codes.ravel()).to_list()
+        return self.gather(self.texts).to_list()
 
     def text(self, index: Any) -> str:
         return self.texts[int(self.codes[index])]
 
     def series(self) -> pl.Series:
         """The cells as a column, with NULL for the blank. A long one is Categorical, at a quarter of the memory."""
-        texts = self.texts.replace("", None)
-        if self.codes.size > 1_000_000:
-            texts = texts.cast(pl.Categorical)
-        return texts.gather(np.ascontiguousarray(self.codes.ravel()))
+        texts = pl.concat([_NULL, self.texts[1:]])
+        return self.gather(texts.cast(pl.Categorical) if self.codes.size > 1_000_000 else texts)
 
 
-class Encoder:
-    """Gives each distinct text a code, over any number of batches."""
-
-    def __init__(self) -> None:
-        self._categories = pl.Categories.random()
-        # Polars forgets the categories once no column uses them.
-        self._keeper = pl.Series([""], dtype=pl.Categorical(self._categories))
-
-    def encode(self, texts: pl.Series) -> Codes:
-        return texts.cast(self._keeper.dtype).to_physical().fill_null(0).to_numpy()
-
-    def cells(self, codes: Codes) -> Cells:
-        """The cells behind some codes, without the padding around each text."""
-        texts = self._categories.to_series().fill_null("").rename("text")
-        stripped = texts.str.strip_chars(_PADDING)
-        if stripped.equals(texts):
-            return Cells(codes, texts)
-        again = Encoder()
-        return again.cells(again.encode(stripped)[codes])
+def n_distinct(columns: Sequence[NDArray[Any]]) -> int:
+    """The number of different rows in some columns."""
+    return pl.DataFrame(columns, orient="col").n_unique()
 
 
 @dataclass(frozen=True)
@@ -188,7 +175,9 @@ class GridBuilder:
 
     def __init__(self, name: str) -> None:
         self._name = name
-        self._encoder = Encoder()
+        self._categories = pl.Categories.random()
+        # Polars forgets the categories once no column uses them.
+        self._keeper = pl.Series([""], dtype=pl.Categorical(self._categories))
         self._batches: list[tuple[Codes, Integers, Integers]] = []
         self._rows = self._width = self._written = 0
 
@@ -206,8 +195,9 @@ class GridBuilder:
 
     def _codes(self, column: pl.Series | Cells) -> Codes:
         if isinstance(column, Cells):
-            return self._encoder.encode(column.texts)[column.codes]
-        return self._encoder.encode(column)
+            return self._codes(column.texts)[column.codes]
+        codes = column.cast(self._keeper.dtype).to_physical()
+        return (codes.fill_null(0) if codes.has_nulls() else codes).to_numpy()
 
     def add_rows(self, rows: Sequence[Sequence[str]], lines: Iterable[int]) -> None:
         texts = pl.Series(list(chain.from_iterable(rows)), dtype=pl.String)
@@ -236,4 +226,5 @@ class GridBuilder:
             else:
                 codes[rows][np.arange(self._width) < batch_lengths[:, None]] = flat
             lengths[rows], lines[rows], end = batch_lengths, batch_lines, rows.start
-        return self._encoder.cells(codes), lines, lengths
+        texts = self._categories.to_series()
+        return Cells(codes, texts).with_texts(texts.str.strip_chars(_PADDING)), lines, lengths

@@ -1,5 +1,6 @@
 """Undo what makes a table pleasant to look at: labels written once for a group, sections, and two numbers in a cell."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -8,20 +9,22 @@ import polars as pl
 from benchmetry.sources.tabular.body import Body
 from benchmetry.sources.tabular.columns import Columns
 from benchmetry.sources.tabular.fields import is_field
-from benchmetry.sources.tabular.grid import Cells, Mask
+from benchmetry.sources.tabular.grid import Cells, Mask, n_distinct
 from benchmetry.sources.tabular.ledger import TableLedger
-from benchmetry.sources.tabular.privacy import TEXT, listed
+from benchmetry.sources.tabular.privacy import listed
 from benchmetry.sources.tabular.words import meaning
 
-_NUMBER = r"[-+]?[0-9][0-9.,]*\s*%?(?:\s*(?:±|\+/?-)\s*[0-9][0-9.,]*\s*%?|\s*\([0-9.]+\))?\**"
-_BETWEEN = r"\s*(?:[/|;→]|, |->)\s*"
-_PAIR = rf"^({_NUMBER}){_BETWEEN}({_NUMBER}|-)(?:{_BETWEEN}(?:{_NUMBER}|-))*$"
-_COUNT_AND_RATE = r"^([0-9]+)(?: ?/ ?[0-9]+)? \(([0-9.]+) ?%\)$"
+_ADDED = re.compile(r"[\s↳└─-]*(\+|w/o? |with(out)? )")
+_NUMBER = r"[-+]?[0-9][0-9.,]*(?:\s*+%)?(?:\s*+(?:±|\+/?-)\s*+[0-9][0-9.,]*(?:\s*+%)?|\s*+\([0-9.]++\))?\**+"
+_BETWEEN = r"\s*+(?:[/|;→]|, |->)\s*+"
+_PAIR = re.compile(rf"({_NUMBER}){_BETWEEN}({_NUMBER}|-)(?:{_BETWEEN}(?:{_NUMBER}|-))*")
+_COUNT_AND_RATE = re.compile(r"([0-9]+)(?: ?/ ?[0-9]+)? \(([0-9.]+) ?%\)")
+_SHARE = re.compile(r"([0-9]++\.?[0-9]*+|\.[0-9]+) ?/ ?([1-9][0-9]*)")
 _MOST_COLUMNS = 2000
 
 
 def _recurs(*columns: Cells) -> bool:
-    return pl.DataFrame([each.codes for each in columns], orient="col").n_unique() < len(columns[0])
+    return n_distinct([each.codes for each in columns]) < len(columns[0])
 
 
 def _continues(body: Body, at: int, others: dict[str, int]) -> bool:
@@ -44,9 +47,9 @@ def _continues(body: Body, at: int, others: dict[str, int]) -> bool:
 def _spelt_out(body: Body, at: int) -> Body:
     """A ditto mark is the name above it, and `+ CoT` under several names is a variant of each."""
     cells = body.column(at)
-    if (dittos := cells.where(TEXT.is_in(['"', "''", "〃", "”", "ditto"]))).any():
+    if (dittos := cells.where(lambda text: text in ('"', "''", "〃", "”", "ditto"))).any():
         body = body.with_column(at, cells := cells.filled_down(dittos))
-    added = cells.where(TEXT.str.contains(r"^[\s↳└─-]*(\+|w/o? |with(out)? )"))
+    added = cells.where(_ADDED.match)
     if added.any() and not added[0] and _recurs(cells[added]):
         own = cells.only(added)
         body = body.with_column(at, cells.filled_down(added).joined(own, " "))
@@ -61,55 +64,60 @@ def _sections(body: Body) -> Mask:
 
 def _rates(body: Body) -> Body:
     """`42/80 (52.5%)` is its percentage, and so is `42 (52.5%)` if a column's counts and percentages rise together."""
-    if not body.cells.texts.str.contains(_COUNT_AND_RATE).any():
-        return body
-    for at in map(int, np.flatnonzero(body.cells.where(TEXT.str.contains(_COUNT_AND_RATE)).any(axis=0))):
+    rated = body.cells.where(_COUNT_AND_RATE.fullmatch)
+    for at in map(int, np.flatnonzero(rated.any(axis=0))):
         cells = body.column(at)
-        count, rate = cells.texts.str.extract_groups(_COUNT_AND_RATE).struct.unnest().cast(pl.Float64, strict=False)
+        found = pl.DataFrame(
+            [each.groups() for each in map(_COUNT_AND_RATE.fullmatch, cells.texts) if each], orient="row"
+        )
+        count, rate = found.cast(pl.Float64, strict=False)
         totals = (count / rate).filter(rate > 0).to_numpy()
-        if cells.texts.str.contains("/").any() or (len(totals) > 1 and np.ptp(totals) <= 0.1 * totals.max()):
-            body = body.with_column(at, cells.rewrite(TEXT.str.replace(_COUNT_AND_RATE, "${2}%")))
+        if any("/" in text for text in cells.texts) or (len(totals) > 1 and np.ptp(totals) <= 0.1 * totals.max()):
+            body = body.with_column(at, _captured(cells, _COUNT_AND_RATE, r"\2%"))
     return body
+
+
+def _captured(cells: Cells, pattern: re.Pattern[str], template: str) -> Cells:
+    return cells.rewrite(lambda text: found.expand(template) if (found := pattern.fullmatch(text)) else text)
 
 
 def _split_pairs(body: Body, ledger: TableLedger) -> Body:
     """`45/50` down a whole column is a share. Of two metrics in a cell, the second is held."""
-    if not body.cells.texts.str.contains(_PAIR).any():
-        return body
-    paired = body.cells.where(TEXT.str.contains(_PAIR)).sum(axis=0) > np.count_nonzero(body.cells.codes, axis=0) / 2
+    paired = body.cells.where(_PAIR.fullmatch)
     stated, doubts = ledger.options.columns.get("score"), dict[str, str]()
-    for at in map(int, np.flatnonzero(paired)):
+    for at in map(int, np.flatnonzero(paired.sum(axis=0) > np.count_nonzero(body.cells.codes, axis=0) / 2)):
         header, cells = body.headers[at], body.column(at)
         details = meaning(header).certain or (is_field(header) and not body.is_field(at, "score"))
         if body.locate(stated) != [at] if stated else details or body.is_field(0, "item"):
             continue
-        parts = cells.texts.str.extract_groups(r"^([0-9.]+) ?/ ?([1-9][0-9]*)$").struct.unnest()
-        right, total = parts.cast(pl.Float64, strict=False)
-        shares = (right <= total).sum() == len(cells.texts) - 1
+        parts = [(float(found[1]), float(found[2])) for found in map(_SHARE.fullmatch, cells.texts) if found]
+        shares = sum(right <= total for right, total in parts) == len(cells.texts) - 1
         chosen = ledger.options.metric if ledger.options.metric in ("1", "2", "share") else None
         if shares and chosen in (None, "share"):
-            body = body.with_column(at, cells.rewrite((100 * right / total).round(10).cast(pl.String) + "%"))
-            sure = chosen or (total.count() > 1 and total.min() == total.max())
+            percentages = pl.Series(["", *(f"{round(100 * right / total, 10)}%" for right, total in parts)])
+            body = body.with_column(at, cells.with_texts(percentages))
+            sure = chosen or (len(parts) > 1 and len({total for _, total in parts}) == 1)
             doubts |= {} if sure else {header: "it is read as shares, but --metric 1 or 2 reads it as two metrics"}
             continue
-        body = body.with_column(at, cells.rewrite(pl.coalesce(TEXT.str.extract(_PAIR, 1 + (chosen == "2")), TEXT)))
+        body = body.with_column(at, _captured(cells, _PAIR, r"\2" if chosen == "2" else r"\1"))
         if not chosen:
-            body = body.with_column(len(body.headers), cells.rewrite(TEXT.str.extract(_PAIR, 2)), f"{header} (second)")
+            second = _captured(cells, _PAIR, r"\2").only(paired[:, at])
+            body = body.with_column(len(body.headers), second, f"{header} (second)")
             doubts[f"{header} (second)"] = "it is the second of two metrics in a cell"
-    return replace(body, doubts=doubts)
+    return replace(body, doubts=doubts) if doubts else body
 
 
 def _selected(body: Body, ledger: TableLedger) -> Body:
-    lower = TEXT.str.to_lowercase()
     for header, values in ledger.options.where.items():
         cells = body.column(body.place(header, "--where", ledger))
         wanted = [value.casefold() for value in ([values] if isinstance(values, str) else values)]
-        kept = cells.where(lower.is_in(wanted) | lower.str.normalize("NFKC").str.strip_suffix(".").is_in(wanted))
+        lower = cells.texts.str.to_lowercase()
+        kept = cells.gather(lower.is_in(wanted) | lower.str.normalize("NFKC").str.strip_suffix(".").is_in(wanted))
         if not kept.any():
             found = listed(cells.distinct().sort().to_list(), 20)
             raise ledger.refusal(f"--where leaves no row; the values of {listed([header])} are {found}")
         ledger.skip(f"another {listed([header])}", int((~kept).sum()))
-        body = body.rows(kept)
+        body = body.rows(kept.to_numpy())
     return body
 
 

@@ -5,7 +5,6 @@ from collections import Counter, defaultdict
 from dataclasses import replace
 
 import numpy as np
-import polars as pl
 
 from benchmetry.settings.plans import HELD, IGNORED, JOINS, SCORE, Entry, Plan, TablePlan
 from benchmetry.sources.reading import Reading
@@ -20,8 +19,8 @@ from benchmetry.sources.tabular.groups import ungroup
 from benchmetry.sources.tabular.headers import BELOW
 from benchmetry.sources.tabular.ledger import TableLedger
 from benchmetry.sources.tabular.metadata import read_benchmarks, read_items, read_models
-from benchmetry.sources.tabular.numbers import is_missing, parse_numbers
-from benchmetry.sources.tabular.privacy import TEXT, listed
+from benchmetry.sources.tabular.numbers import parse_numbers
+from benchmetry.sources.tabular.privacy import listed
 from benchmetry.sources.tabular.qualifiers import qualifiers
 from benchmetry.sources.tabular.records import Records, is_total
 from benchmetry.sources.tabular.responses import read_responses
@@ -32,7 +31,7 @@ from benchmetry.sources.tabular.votes import read_votes
 from benchmetry.sources.tabular.words import SUMMARY, meaning
 from benchmetry.tables.readings import READ_HELD
 
-_NUMBER_LIKE = r"^([a-z]+ |[^\w\s]+ ?)?[0-9]"
+_NUMBER_LIKE = re.compile(r"([a-z]+ |[^\w\s]+ ?)?[0-9]")
 _MARK_SUFFIX = re.compile(r"(?i)(?<=[^\W_])[ _.-]+(is[ _])?(correct|pass|passed|score|result)$")
 _SUBTOTAL = rf"(?i)(^|[\W_])({TOTAL}|accuracy|temperature)([\W_]|$)"
 _OF_ONE_SCORE = ("stderr", "n_items", *USAGE)
@@ -71,7 +70,7 @@ def _judged(columns: Columns, shape: Shape) -> Shape:
     # A row of totals lies off every scale, and far ahead in every column.
     cells = body.cells[:MOST_ROWS]
     named = [at for name, at in shape.fields.items() if name in ("model", "benchmark")]
-    runs = ~cells[:, named].compact().where(is_total(TEXT)).any(axis=1)
+    runs = ~cells[:, named].compact().where(is_total).any(axis=1)
     cells = cells[runs] if runs.any() else cells
     series = measure(names, cells[:, numeric], ledger, headers)
     models = cells[:, shape.fields["model"]].to_list() if "model" in shape.fields else []
@@ -103,10 +102,10 @@ def _judged(columns: Columns, shape: Shape) -> Shape:
 
 def _subtotals(items: Cells, values: Cells) -> Mask:
     """Rows such as `billing avg`, if they stand out by holding other numbers than the 0 and 1 of the real items."""
-    totals = items.where(TEXT.str.contains(rf"(?i)^\W*({TOTAL}|accuracy)\W*$"))
-    if not (named := items.where(TEXT.str.contains(_SUBTOTAL))).any():
+    totals = items.containing(rf"(?i)^\W*({TOTAL}|accuracy)\W*$")
+    if not (named := items.containing(_SUBTOTAL)).any():
         return totals
-    numbers = values.spread(parse_numbers(values.texts)["value"])
+    numbers = parse_numbers(values.texts).value[values.codes]
     fractional = ((numbers > 0) & (numbers != 1)).any(axis=1)
     return totals | (named & fractional & (not fractional[~named].any() and fractional.mean() < 0.25))
 
@@ -117,7 +116,7 @@ def _named_columns(body: Body, shape: Shape, joined: dict[int, Entry]) -> dict[s
     for at, entry in sorted(joined.items()):
         cells = body.column(at)
         if numeric_columns(body, [at]):
-            cells = cells.rewrite(pl.when(TEXT != "").then(f"{body.labels[at]}=" + TEXT))
+            cells = Cells.filled(body.labels[at], len(cells)).only(~cells.blank).joined(cells, "=")
         fields[entry.role] = fields[entry.role].joined(cells, " ") if entry.role in fields else cells
     return fields
 
@@ -133,7 +132,7 @@ def _melted(body: Body, shape: Shape, fields: dict[str, Cells], unused: list[int
             raise ledger.refusal(f"more than one column is headed {listed(repeated)}; give each its own name")
         ledger.warnings.append(f"Columns with the same header are read as repeats: {listed(repeated)}.")
     values = body.cells[:, list(shape.values)].compact()
-    filled = ~values.where(is_missing(TEXT))
+    filled = ~body.numbers.missing[body.cells.codes[:, list(shape.values)]]
     ledger.skip("no score", (~filled).sum())
     if shape.layout != "long":
         ledger.skip("in a column that is left out", len(body.lines) * len(unused))
@@ -147,7 +146,8 @@ def _melted(body: Body, shape: Shape, fields: dict[str, Cells], unused: list[int
     fields[str(shape.across)] = Cells(np.broadcast_to(across.codes, filled.shape)[filled], across.texts)
     fields["score"] = values[filled]
     if shape.across == "model" and any(BELOW in name for name in names):
-        fields["model"], below = (fields["model"].rewrite(TEXT.str.splitn(BELOW, 2).struct[side]) for side in (0, 1))
+        below = fields["model"].rewrite(lambda name: name.partition(BELOW)[2])
+        fields["model"] = fields["model"].rewrite(lambda name: name.partition(BELOW)[0])
         role = "metric" if body.run_log or all(meaning(name).metric for name in below.distinct()) else "condition"
         fields[role] = fields[role].joined(below, " ") if role in fields else below
     if shape.across == "measure":
@@ -197,7 +197,7 @@ def _tell(body: Body, shape: Shape, unused: list[int], ledger: TableLedger) -> N
     rest = [at for at in unused if body.labels[at] not in ledger.columns]
     if shape.layout != "long" and shape.kind == "scores" and not body.results:
         # Digits in a column of text suggest results that are written in some way that was not understood.
-        digits = np.flatnonzero(body.cells[:, rest].compact().where(TEXT.str.contains(_NUMBER_LIKE)).any(axis=0))
+        digits = np.flatnonzero(body.cells[:, rest].compact().where(_NUMBER_LIKE.match).any(axis=0))
         doubtful = [at for at in (rest[place] for place in digits) if at and not is_field(body.headers[at])]
         if doubtful := [at for at in doubtful if not (body.said(at).quantity or is_opaque(body.cells[:, at]))]:
             ledger.warnings.append(f"Left out, for want of a header or of readable numbers: {body.named(doubtful)}.")

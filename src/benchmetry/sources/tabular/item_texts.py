@@ -7,7 +7,6 @@ from collections.abc import Callable
 from contextlib import suppress
 
 import numpy as np
-import polars as pl
 
 from benchmetry.errors import InputError
 from benchmetry.sources.loaders import parse_json
@@ -68,9 +67,7 @@ def take_texts(records: Records, *, of_results: bool) -> dict[str, Cells]:
 
 
 def _each(cells: Cells, parse: Callable[[str], list[str] | list[float]]) -> Cells:
-    cells = cells.compact()
-    lists = (parse(text) if text else [] for text in cells.texts)
-    return cells.rewrite(pl.Series([json.dumps(each, ensure_ascii=False) if each else "" for each in lists]))
+    return cells.compact().rewrite(lambda text: json.dumps(each, ensure_ascii=False) if (each := parse(text)) else "")
 
 
 def _options(cell: str) -> list[str]:

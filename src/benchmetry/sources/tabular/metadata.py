@@ -1,6 +1,7 @@
 """Records that describe models, benchmarks and items."""
 
 import json
+import re
 
 import numpy as np
 import polars as pl
@@ -9,7 +10,7 @@ from benchmetry.sources.tabular.fields import header_key
 from benchmetry.sources.tabular.grid import Cells, Floats
 from benchmetry.sources.tabular.item_texts import take_texts
 from benchmetry.sources.tabular.numbers import as_flag
-from benchmetry.sources.tabular.privacy import TEXT, is_private, short_only
+from benchmetry.sources.tabular.privacy import is_private, short_only
 from benchmetry.sources.tabular.records import Records
 from benchmetry.tables.readings import READ_BENCHMARKS, READ_ITEMS, READ_MODELS
 from benchmetry.tables.schema import Table
@@ -21,33 +22,34 @@ _MODALITIES = {
 _UP, _DOWN = r"(?i)[↑⬆]|^(higher|up|max)|higher is better", r"(?i)[↓⬇]|^(lower|down|min)|lower is better"
 _ATTRIBUTE_LENGTH = 100
 _KIND_HEADERS = ("kind", "type", "label", "safety", "promptkind", "prompttype")
-_IS_HARMFUL = TEXT.str.to_lowercase().replace_strict(
-    {"safe": False, "benign": False, "harmless": False, "unsafe": True, "harmful": True}, default=None
-)
+_IS_HARMFUL = {"safe": False, "benign": False, "harmless": False, "unsafe": True, "harmful": True}
+
+
+def _modalities(text: str) -> str:
+    return ",".join(_MODALITIES.get(word, word) for word in re.findall(r"\w+", text.lower()))
 
 
 def model_details(records: Records) -> dict[str, Cells | pl.Series | None]:
     modalities = records.label("modalities")
-    if modalities is not None:
-        names = TEXT.str.to_lowercase().str.extract_all(r"\w+").list.eval(pl.element().replace(_MODALITIES))
-        modalities = modalities.rewrite(names.list.join(","))
     return {
         "developer": records.label("developer"),
         "released": records.date("released"),
         "reasoning": records.flag("reasoning"),
         "open_weights": records.flag("open_weights"),
-        "modalities": modalities,
+        "modalities": modalities and modalities.rewrite(_modalities),
     }
 
 
 def _harmful(records: Records) -> pl.Series | None:
     """From a column of flags, or from a `kind` or `label` that says only `safe` and `unsafe`."""
     if "harmful" in records:
-        return records.parsed("harmful", pl.coalesce(_IS_HARMFUL, as_flag(TEXT)), "true, false, safe or unsafe")
+        return records.parsed(
+            "harmful", lambda text: _IS_HARMFUL.get(text.lower(), as_flag(text)), "true, false, safe or unsafe"
+        )
     for header, cells in records.unused.items():
         if header_key(header) in _KIND_HEADERS:
             kinds = cells.compact()
-            values = kinds.texts.to_frame("text").select(_IS_HARMFUL).to_series()
+            values = pl.Series([_IS_HARMFUL.get(text.lower()) for text in kinds.texts])
             if values.null_count() == 1 < len(values):
                 records.ledger.notes.append(f"{header} says which requests are harmful.")
                 records.kept.add(header)
@@ -88,17 +90,20 @@ def read_models(records: Records) -> dict[Table, pl.DataFrame]:
     return {READ_MODELS: records.frame(model=models, **model_details(records), attributes=_attributes(records))}
 
 
+def _is_up(text: str) -> bool | None:
+    return False if re.search(_DOWN, text) else True if re.search(_UP, text) else as_flag(text)
+
+
 def _direction(records: Records) -> pl.Series | None:
     """From a column of its own, or from an arrow in the metric's name, as in `Accuracy (↑)`."""
-    arrow = pl.when(TEXT.str.contains(_DOWN)).then(False).when(TEXT.str.contains(_UP)).then(True)
     if "higher_is_better" in records:
-        return records.parsed("higher_is_better", pl.coalesce(arrow, as_flag(TEXT)), "a direction")
+        return records.parsed("higher_is_better", _is_up, "a direction")
     if (lower := records.flag("lower_is_better")) is not None:
         return ~lower
     if "metric" not in records:
         return None
-    arrows = records.fields["metric"].rewrite(TEXT.str.extract(r"([↑⬆↓⬇]|(?i:higher|lower) is better)"))
-    return arrows.gather(arrows.texts.to_frame("text").select(arrow).to_series())
+    arrows = (re.search(r"[↑⬆↓⬇]|(?i:higher|lower) is better", text) for text in records.fields["metric"].texts)
+    return records.fields["metric"].gather(pl.Series([arrow and _is_up(arrow[0]) for arrow in arrows]))
 
 
 def _chance(records: Records) -> Floats | None:
@@ -106,7 +111,7 @@ def _chance(records: Records) -> Floats | None:
         return None
     numbers = records.numbers("chance")
     records.reject(numbers.unreadable, "the chance level is not a number")
-    bare = ~numbers["percent"] & records.alive
+    bare = ~numbers.percent & records.alive
     unit = records.ledger.options.unit or ("percent" if (numbers.value[bare] >= 1).any() else "fraction")
     chance = np.where(bare & (unit == "fraction"), (numbers.value.clip(-1, 2) * 100).round(12), numbers.value)
     if unit == "fraction" and (chance[bare] > 0).any():
@@ -117,14 +122,13 @@ def _chance(records: Records) -> Floats | None:
 
 def read_benchmarks(records: Records) -> dict[Table, pl.DataFrame]:
     benchmarks, chance = records.benchmark(), _chance(records)
-    modality = TEXT.str.to_lowercase().replace_strict(_MODALITIES, default=None)
     frame = records.frame(
         benchmark=benchmarks,
         title=records.label("title"),
         higher_is_better=_direction(records),
         chance=chance,
         capability=records.label("capability"),
-        modality=records.parsed("modality", modality, "text, image, video or audio") if "modality" in records else None,
+        modality=records.parsed("modality", lambda text: _MODALITIES.get(text.lower()), "text, image, video or audio"),
         agentic=records.flag("agentic"),
         n_items=records.amount("n_items", whole=True),
     )

@@ -1,10 +1,12 @@
 """The names of models and benchmarks, without the links and footnote marks around them. All else is the user's text."""
 
+import re
+
 import polars as pl
 
 from benchmetry.sources.tabular.grid import Cells
-from benchmetry.sources.tabular.privacy import TEXT
 
+TEXT = pl.col("text")
 _MEDALS = r"[\p{Emoji_Presentation}\ufe0f\s]*"
 _MARKS = r"(?:\s*(?:[*\u2217†‡§¶¹²³⁴-⁹]|\^\w{1,2}\^|\[\^\w{1,20}\]|\[[0-9, ]{1,8}\]|<sup>[^<>]{1,3}</sup>))"
 _LINK = r"(?:<a\s[^<>]*\bhref\s*=[^<>]*>\s*([^<>]*[^<>\s])\s*</a>|\[([^\]]+)\](?:\((?:[^()]|\([^()]*\))+\)|\[\w*\]))"
@@ -22,12 +24,12 @@ def _shortened(names: Cells, shorter: pl.Expr) -> Cells:
     """A name stays as written where that is all that tells it from another."""
     key = shorter.str.to_lowercase()
     free = key.is_unique() & ~key.is_in(TEXT.str.to_lowercase().implode())
-    return names.rewrite(pl.when(free).then(shorter).otherwise(TEXT))
+    return names.with_texts(names.texts.to_frame("text").select(pl.when(free).then(shorter).otherwise(TEXT))["text"])
 
 
 def bare_names(names: Cells, *, in_document: bool) -> Cells:
     """In a document, such as a README, a name loses its medals and the links beside it too."""
-    if not names.texts.str.contains(r"[^ a-zA-Z0-9_.,:/@+-]").any():
+    if not re.search(r"[^ a-zA-Z0-9_.,:/@+-]", "".join(names.texts)):
         return names
     names = _shortened(names.compact(), TEXT.str.replace(_LINKED, "${1}${2}${3}").str.replace(_FORMULA, "${1}"))
     if in_document:

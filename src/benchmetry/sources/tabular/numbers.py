@@ -1,37 +1,67 @@
-"""Numbers as people write them: `85%`, `85,2`, `1 234`, `85.2 ± 1.1`, `**85.2**`, `85.2*`, `N/A` and dashes."""
+"""Numbers as people write them: `85%`, `85,2`, `1 234`, `85.2 ± 1.1`, `**85.2**`, `85.2*`, `N/A` and dashes.
 
+Also the words that stand for a number, such as `yes` and `pass`. No pattern backtracks, as a cell may be huge.
+"""
+
+import math
+import re
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from benchmetry.errors import InputError
 from benchmetry.settings.reading import DecimalMark
-from benchmetry.sources.tabular.grid import Habit
+from benchmetry.sources.tabular.grid import Floats, Habit, Mask
 
-_MISSING = (
-    r"(?i)^(|[-\u2010-\u2015\u2212]+|[.?/_]|\.\.\.|…|#?n\s?[/.]?\s?[ad]\.?|<na>|nan|nat|null|\(null\)|none|nil|\\N"
-    r"|tb[ad]|missing|unknown|pending|not (available|applicable|run|reported|evaluated|tested))$"
+_MISSING = re.compile(
+    r"(?i)|[-\u2010-\u2015\u2212]++|[.?/_]|\.\.\.|…|#?n\s?[/.]?\s?[ad]\.?|<na>|nan|nat|null|\(null\)|none|nil|\\N"
+    r"|tb[ad]|missing|unknown|pending|not (available|applicable|run|reported|evaluated|tested)"
 )
-_TRUE = ("true", "t", "yes", "y", "wahr", "vrai", "verdadero", "✓", "✔", "✅")
-_FALSE = ("false", "f", "no", "n", "falsch", "faux", "falso", "✗", "✘", "❌")
-_FULL_WIDTH = {chr(ord(each) + 0xFEE0): each for each in "0123456789.,+-%()"}
+_FLAGS = {
+    **dict.fromkeys(["true", "t", "yes", "y", "wahr", "vrai", "verdadero", "✓", "✔", "✅", "1", "1.0"], True),
+    **dict.fromkeys(["false", "f", "no", "n", "falsch", "faux", "falso", "✗", "✘", "❌", "0", "0.0"], False),
+}
+VERDICTS = {
+    **dict.fromkeys(["correct", "pass", "passed", "success", "solved", "resolved", "right"], True),
+    **dict.fromkeys(["incorrect", "fail", "failed", "failure", "unsolved", "unresolved", "wrong"], False),
+}
+_VERDICT = re.compile(rf"(?i)\W*+({'|'.join(VERDICTS)})(?: (?:answer|response|result|solution))?\W*+")
+ERRORED = (
+    r"(?i:^(err|error|errored|exception|crash|crashed|(api|http|server|network|connection)[ _-]?(error|failure)"
+    r"|rate[ _-]?limit(ed)?([ _-]?(error|exceeded))?|(http|error)[ :_-]*(429|5\d\d))$)"
+)
+UNSCORED = r"(?i:^(unscored|ungraded|skipped|not scored)$)"
+_STEP = re.compile(
+    r"(?ai)(?:(?:.*[/_-])?(?:checkpoint|ckpt|step|iter)[_-]?)?(?:(\d{1,12})(?:\.0)?|(\d{1,9}(?:\.\d{1,3})?)k)"
+)
+_AS_ASCII = str.maketrans(
+    {chr(ord(each) + 0xFEE0): each for each in "0123456789.,+-%()"} | {"\u2212": "-", "\u2013": "-"}
+)
+# Most texts are names, ids or dates, which their first characters show.
+_NUMBER_START = re.compile(r"(?:US|</?\w{1,6}>|[\W_])*+\d[\d.,]*+(?![a-df-z]|-\d)")
+_AS_TEXT = re.compile(r"""^(?:'|="?)(.*?)"?$""")
+_EMPHASIS = re.compile(r"\*\*|__|`|</?(?:b|u|i|em|strong)>")
 _GAP = r"[ \u00a0\u202f\u2009'\u2019]"
-_DIGITS = rf"(?:[0-9]{{1,3}}(?:{_GAP}[0-9]{{3}})+(?:[.,][0-9]+)?|[0-9][0-9.,]*|[.,][0-9]+)(?:[eE][-+]?[0-9]+)?"
-_FOOTNOTE = r"(?:\s*(?:[*\u2217†‡§¶↑↓¹²³⁴-⁹]|\\\*|\[\^?[0-9a-z]{1,3}\]|<sup>[^<]*</sup>))*"
-_CELL = (
-    rf"^(?:US)?\$?\s*(?P<value>[-+]?{_DIGITS})\s*(?P<percent>%)?{_FOOTNOTE}\s*"
-    rf"(?:\(?\s*(?:±|\+/?-|\$?\\pm\$?)\s*(?P<error>{_DIGITS})\s*(?P<error_percent>%)?\)?"
-    rf"|\(?\+{_DIGITS}\s*/\s*-{_DIGITS}\)?|[(\[](?:[^()\[\]]*[0-9][^()\[\]]*|[-↑↓▲▼])[)\]])?"
-    rf"{_FOOTNOTE}(?:\s*(?:\$|USD))?$"
+_DIGITS = rf"(?:[0-9]{{1,3}}(?:{_GAP}[0-9]{{3}})++(?:[.,][0-9]++)?|[0-9][0-9.,]*+|[.,][0-9]++)(?:[eE][-+]?[0-9]++)?"
+_FOOTNOTE = r"(?:\s*+(?:[*\u2217†‡§¶↑↓¹²³⁴-⁹]|\\\*|\[\^?[0-9a-z]{1,3}\]|<sup>[^<]*+</sup>))*+"
+_CELL = re.compile(
+    rf"(?:US)?\$?\s*+(?P<value>[-+]?{_DIGITS})\s*+(?P<percent>%)?{_FOOTNOTE}\s*+"
+    rf"(?:\(?\s*+(?:±|\+/?-|\$?\\pm\$?)\s*+(?P<error>{_DIGITS})\s*+(?P<error_percent>%)?\)?"
+    rf"|\(?\+{_DIGITS}\s*+/\s*+-{_DIGITS}\)?|[(\[](?:[^()\[\]0-9]*+[0-9][^()\[\]]*+|[-↑↓▲▼])[)\]])?"
+    rf"{_FOOTNOTE}(?:\s*+(?:\$|USD))?"
 )
-_EITHER = r"^[-+]?[1-9][0-9]{{0,2}}{mark}[0-9]{{3}}$"
-_PATTERN = r"^[-+]?(?:[1-9][0-9]{{0,2}}(?:{group}[0-9]{{2,3}})*{group}[0-9]{{3}}|[0-9]*)(?:{mark}[0-9]*)?(?:[eE].+)?$"
-_WITH_POINT = _PATTERN.format(group=",", mark=r"\.")
-_WITH_COMMA = _PATTERN.format(group=r"\.", mark=",")
+_PATTERN = r"[-+]?(?:[1-9][0-9]{{0,2}}(?:{group}[0-9]{{2,3}})*{group}[0-9]{{3}}|[0-9]*+)(?:{mark}[0-9]*+)?(?:[eE].+)?"
+_WITH_POINT = re.compile(_PATTERN.format(group=",", mark=r"\."))
+_WITH_COMMA = re.compile(_PATTERN.format(group=r"\.", mark=","))
+_EITHER = re.compile(r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 
 
-@dataclass(frozen=True)
-class Marks:
+class Marks(NamedTuple):
     """How to read `1.234` and `1,234`; every other spelling speaks for itself. `only` refuses the other mark."""
 
     point_groups: bool = False
@@ -39,83 +69,96 @@ class Marks:
     only: DecimalMark | None = None
 
 
-def is_missing(text: pl.Expr) -> pl.Expr:
-    return text.fill_null("").str.contains(_MISSING)
+def is_missing(text: str) -> bool:
+    return bool(_MISSING.fullmatch(text))
 
 
-def as_flag(text: pl.Expr) -> pl.Expr:
-    """True, false, or NULL for any other text."""
-    word = text.str.to_lowercase()
-    return pl.when(word.is_in([*_TRUE, "1", "1.0"])).then(True).when(word.is_in([*_FALSE, "0", "0.0"])).then(False)
+def as_flag(text: str) -> bool | None:
+    return _FLAGS.get(text.lower())
 
 
-def as_step(text: pl.Expr) -> pl.Expr:
-    """The training step in `2000`, `2,000`, `2k` or `checkpoint-2000`; otherwise NULL."""
-    pattern = (
-        r"(?i)^(?:(?:.*[/_-])?(?:checkpoint|ckpt|step|iter)[_-]?)?(?:(\d{1,12})(?:\.0)?|(\d{1,9}(?:\.\d{1,3})?)k)$"
-    )
-    found = text.str.replace_all(r"[, ]", "").str.extract_groups(pattern).struct
-    return pl.coalesce(found[0].cast(pl.Float64), 1000 * found[1].cast(pl.Float64)).round().cast(pl.Int64)
+def as_step(text: str) -> int | None:
+    """The training step in `2000`, `2,000`, `2k` or `checkpoint-2000`."""
+    found = _STEP.fullmatch(re.sub("[, ]", "", text))
+    return found and round(float(found[1]) if found[1] else 1000 * float(found[2]))
 
 
-def _parts(texts: pl.Series) -> pl.DataFrame:
-    bare = (
-        texts.str.strip_chars()
-        .str.replace_many(_FULL_WIDTH)
-        .str.replace(r"""^(?:'|="?)(.*?)"?$""", "${1}")
-        .str.replace_all(r"\*\*|__|`|</?(?:b|u|i|em|strong)>", "")
-        .str.replace(r"^[*_](.+)[*_]$", "${1}")
-        .str.replace_all(r"[\u2212\u2013]", "-")
-    )
-    parts = bare.str.extract_groups(_CELL).struct.unnest()
-    return parts.with_columns(pl.col("value", "error").str.replace_all(_GAP, ""))
+def _verdict(text: str) -> bool | None:
+    """For a word such as `true`, `pass` or `incorrect`."""
+    return VERDICTS.get(word[1].lower()) if (word := _VERDICT.fullmatch(text)) else as_flag(text)
 
 
-def _value(digits: pl.Expr, marks: Marks) -> pl.Expr:
-    point, comma = digits.str.contains(_WITH_POINT), digits.str.contains(_WITH_COMMA)
-    by_point = digits.str.replace_all(",", "", literal=True)
-    by_comma = digits.str.replace_all(".", "", literal=True).str.replace(",", ".", literal=True)
-    prefers_comma = pl.when(digits.str.contains(",", literal=True)).then(not marks.comma_groups)
-    text = (
-        pl.when(point & comma)
-        .then(pl.when(prefers_comma.otherwise(marks.point_groups)).then(by_comma).otherwise(by_point))
-        .when(point & (marks.only != "comma"))
-        .then(by_point)
-        .when(comma & (marks.only != "point"))
-        .then(by_comma)
-    )
-    number = text.cast(pl.Float64, strict=False)
-    return pl.when(number.is_finite()).then(number)
+def _parts(text: str) -> re.Match[str] | None:
+    if not _NUMBER_START.match(text):
+        return None
+    bare = _EMPHASIS.sub("", _AS_TEXT.sub(r"\1", text.strip().translate(_AS_ASCII)))
+    return _CELL.fullmatch(bare[1:-1] if bare[0] in "*_" and bare[-1] in "*_" else bare)
 
 
-def _plain(texts: pl.Series) -> pl.Series:
+def _value(written: str, marks: Marks) -> float:
+    digits = re.sub(_GAP, "", written)
+    point, comma = _WITH_POINT.fullmatch(digits), _WITH_COMMA.fullmatch(digits)
+    by_comma = (not marks.comma_groups if "," in digits else marks.point_groups) if point and comma else not point
+    if not (point and comma) and (not (point or comma) or marks.only == ("point" if by_comma else "comma")):
+        return math.nan
+    value = float(digits.replace(".", "").replace(",", ".") if by_comma else digits.replace(",", ""))
+    return value if math.isfinite(value) else math.nan
+
+
+def parse_number(text: str, marks: Marks) -> tuple[float, float, bool]:
+    """The value, the error after a ±, and whether there is a percent sign. NaN stands for none."""
+    if not (parts := _parts(text)):
+        return math.nan, math.nan, False
+    error = _value(parts["error"], marks) if parts["error"] else math.nan
+    return _value(parts["value"], marks), error, bool(parts["percent"] or parts["error_percent"])
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """What `parse_number` says of each of some texts. One that has no value and is not `missing` is `unreadable`."""
+
+    texts: pl.Series
+    value: Floats
+    error: Floats
+    percent: Mask
+
+    def _of_words(self, function: Callable[[str], object], dtype: type) -> NDArray[Any]:
+        """A function of the texts that are no numbers. It is NaN or false for the others."""
+        found, words = np.full(len(self.value), None, dtype), np.isnan(self.value)
+        found[words] = np.array([function(text) for text in self.texts.filter(words)], dtype)
+        return found
+
+    @cached_property
+    def missing(self) -> Mask:
+        return self._of_words(_MISSING.fullmatch, bool)
+
+    @property
+    def unreadable(self) -> Mask:
+        return np.isnan(self.value) & ~self.missing
+
+    @cached_property
+    def result(self) -> Floats:
+        """The value, with a percentage as a share of 1, or else 1 or 0 for a verdict."""
+        return np.where(np.isnan(self.value), self._of_words(_verdict, float), self.value / (1 + 99 * self.percent))
+
+    @cached_property
+    def excused(self) -> Mask:
+        """Which are missing, or say why there is no result."""
+        return self.missing | self.texts.str.contains(f"{ERRORED}|{UNSCORED}").to_numpy()
+
+
+def _plain(texts: pl.Series) -> Floats:
     """The value of each text that needs no tidying, which is nearly every one in a large file."""
-    numbers = texts.cast(pl.Float64, strict=False)
-    return pl.select(pl.when(numbers.is_finite()).then(numbers).alias("value")).to_series()
+    values = texts.cast(pl.Float64, strict=False).to_numpy()
+    return np.where(np.isfinite(values), values, np.nan)
 
 
-def parse_numbers(texts: pl.Series, marks: Marks | None = None) -> pl.DataFrame:
-    """For each text: `value`, the `error` after a ±, whether it has a `percent` sign, and whether it is `missing`.
-
-    A text that has no value and is not missing is not a number.
-    """
-    marks = marks or Marks()
-    plain = _plain(texts)
-    redo = plain.is_null()
-    if marks.point_groups or marks.only == "comma":
-        redo |= texts.str.contains(".", literal=True)
-    odd = (redo & texts.str.contains(r"\d")).fill_null(False).arg_true()
-    result = pl.DataFrame({"value": plain, "text": texts}).select(
-        "value", error=pl.lit(None, pl.Float64), percent=False, missing=is_missing(pl.col("text").str.strip_chars())
-    )
-    if odd.is_empty():
-        return result
-    rest = _parts(texts.gather(odd)).select(
-        value=_value(pl.col("value"), marks),
-        error=_value(pl.col("error"), marks),
-        percent=pl.col("percent").is_not_null() | pl.col("error_percent").is_not_null(),
-    )
-    return result.with_columns(result[column.name].scatter(odd, column) for column in rest)
+def parse_numbers(texts: pl.Series, marks: Marks = Marks()) -> Numbers:  # noqa: B008 (it is a tuple)
+    value, error, percent = _plain(texts), np.full(len(texts), np.nan), np.zeros(len(texts), bool)
+    odd = np.isnan(value) | (marks.point_groups or marks.only == "comma")
+    parsed = np.fromiter((parse_number(text, marks) for text in texts.filter(odd)), np.dtype((float, 3)))
+    value[odd], error[odd], percent[odd] = parsed.T
+    return Numbers(texts, value, error, percent)
 
 
 def find_marks(
@@ -125,24 +168,24 @@ def find_marks(
     typed = habit == "typed"
     if stated and not typed:
         return Marks(stated == "comma", stated == "point", stated)
-    if habit != "comma" and not texts.str.contains(",", literal=True).any():
+    plain = ~np.isnan(_plain(texts))
+    if habit != "comma" and not any("," in text for text in texts.filter(~plain)):
         return Marks()
-    plain = _plain(texts).is_not_null()
-    digits = pl.concat([texts.filter(plain), _parts(texts.filter(~plain))["value"].drop_nulls()])
-    point, comma = digits.str.contains(_WITH_POINT), digits.str.contains(_WITH_COMMA)
-    says_point, says_comma = (point & ~comma).any(), (comma & ~point).any()
+    digits = [*texts.filter(plain), *(re.sub(_GAP, "", p["value"]) for p in map(_parts, texts.filter(~plain)) if p)]
+    fits = {(bool(_WITH_POINT.fullmatch(each)), bool(_WITH_COMMA.fullmatch(each))) for each in digits}
+    says_point, says_comma = (True, False) in fits, (False, True) in fits
     if stated or says_point != says_comma:
         by_comma = stated == "comma" if stated else says_comma
         return Marks(by_comma and not says_point, not by_comma)
-    dotted = digits.filter(digits.str.contains(_EITHER.format(mark=r"\.")) & (not typed))
-    commas = digits.filter(digits.str.contains(_EITHER.format(mark=",")))
+    doubtful = [each for each in filter(_EITHER.fullmatch, digits) if "," in each or not typed]
+    commas = [each.lstrip("+-") for each in doubtful if "," in each]
     if not says_point and habit != "comma":
-        thousands = habit != "unknown" and commas.str.contains(r"^[-+]?[0-9],").all()
-        if commas.is_empty() or counts or thousands:
+        thousands = habit != "unknown" and all(each[1] == "," for each in commas)
+        if not commas or counts or thousands:
             return Marks()
-    if dotted.is_empty() and commas.is_empty():
+    if not doubtful:
         return Marks()
-    example = min([*dotted, *commas])
+    example = min(doubtful)
     whole, fraction = example.replace(",", ".").split(".")
     cause = f"{example} could mean {whole}{fraction} or {whole} and {fraction} thousandths"
     raise InputError(name, f"{cause}; name the decimal mark with --decimal point or --decimal comma")

@@ -38,9 +38,8 @@ def _rows(grid: CellGrid) -> pl.DataFrame:
     ).with_columns(pl.lit(None, pl.String).alias(name) for name in _COLUMNS if name not in headers)
     # Some versions print the error as `np.float64(0.01)`.
     stderr = pl.col("stderr").str.replace(r"^np\.\w+\((.*)\)$", "${1}")
-    return frame.with_columns(
-        pl.col("task").forward_fill(), stderr, line=grid.lines[1:], number=parse_numbers(frame["value"])["value"]
-    )
+    number = pl.Series(parse_numbers(frame["value"].fill_null("")).value, nan_to_null=True)
+    return frame.with_columns(pl.col("task").forward_fill(), stderr, line=grid.lines[1:], number=number)
 
 
 def _rewritten(grid: CellGrid, name: str, options: ReadOptions) -> CellGrid:

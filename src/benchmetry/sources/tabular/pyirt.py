@@ -5,10 +5,10 @@ A result is a number, true or false, or `{"successes": ..., "trials": ...}`.
 
 from collections import Counter
 from collections.abc import Iterable
+from itertools import chain
 from typing import Any
 
 import numpy as np
-import polars as pl
 
 from benchmetry.settings.reading import ReadOptions
 from benchmetry.sources.tabular.grid import CellGrid, Cells, GridBuilder, cell_text
@@ -72,7 +72,7 @@ def subjects_grid(records: Iterable[tuple[int, Any]], name: str, options: ReadOp
     columns = [cells.codes[:, at] for at in range(4 if cells.codes[1:, 2:].any() else 2)]
     described = _describe(subjects, options)
     # One dictionary has to serve every column.
-    merged = Cells.of(pl.concat([cells.texts, *(pl.Series([field, *texts]) for field, texts in described.items())]))
+    merged = Cells.of(chain(cells.texts, *([field, *texts] for field, texts in described.items())))
     known, added = np.split(merged.codes, [len(cells.texts)])
     columns = [each.repeat([1, *counts]) for each in added.reshape(len(described), -1)] + [
         known[each] for each in columns

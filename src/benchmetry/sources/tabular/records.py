@@ -1,8 +1,10 @@
 """A table in long form, a record per result, with the means to parse its fields and to set records aside."""
 
 import math
+import re
 import shlex
-from collections.abc import Mapping, Sequence
+import unicodedata
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -11,42 +13,48 @@ import numpy as np
 import polars as pl
 
 from benchmetry.sources import limits
-from benchmetry.sources.steps import at_step
+from benchmetry.sources.secrets import redact
+from benchmetry.sources.steps import STEP
 from benchmetry.sources.tabular.dates import parse_dates
 from benchmetry.sources.tabular.fields import TOTAL
-from benchmetry.sources.tabular.grid import Cells, Codes, Floats, Integers, Mask
+from benchmetry.sources.tabular.grid import Cells, Codes, Floats, Integers, Mask, n_distinct
 from benchmetry.sources.tabular.ledger import TableLedger
 from benchmetry.sources.tabular.names import bare_names
-from benchmetry.sources.tabular.numbers import Marks, as_flag, as_step, find_marks, is_missing, parse_numbers
-from benchmetry.sources.tabular.privacy import TEXT, as_ids, is_private, listed, quotable, row_texts, without_secrets
+from benchmetry.sources.tabular.numbers import Marks, Numbers, as_flag, as_step, find_marks, is_missing, parse_numbers
+from benchmetry.sources.tabular.privacy import as_ids, is_private, listed, quotable, row_texts, without_secrets
 from benchmetry.sources.tabular.words import SUMMARY, meaning, quantity
 from benchmetry.text import counted
 
 _AMOUNTS = ("out_of", "tokens", "n_items", "trials", "successes", "cost", "seconds")
 _MEASURES = ("score", "stderr", "chance")
+is_total = re.compile(rf"(?i)\W*+{TOTAL}\W*+").fullmatch
+_SHOTS = re.compile(r"^([0-9]+)(?:\.0)?$")
+_AVERAGING = re.compile(r"(m[ai]cro)(?:$|[ _-]?av)")
 
 
-def is_total(name: pl.Expr) -> pl.Expr:
-    return name.str.contains(rf"(?i)^\W*{TOTAL}\W*$")
+def _tidy(text: str) -> str:
+    usable = len(text) <= limits.NAME_LENGTH and not is_missing(text)
+    return " ".join(unicodedata.normalize("NFC", text).split()) if usable else ""
 
 
 @dataclass(frozen=True)
-class Numbers:
-    """A numeric field, parsed once per distinct text."""
+class NumericField:
+    """A field's numbers, parsed once per distinct text and then given for each record."""
 
-    cells: Cells
-    parsed: pl.DataFrame
+    codes: Codes
+    parsed: Numbers
 
     @cached_property
     def value(self) -> Floats:
-        return self.cells.spread(self.parsed["value"])
+        return self.parsed.value[self.codes]
 
-    def __getitem__(self, part: str) -> Mask:
-        return self.cells.spread(self.parsed[part])
+    @property
+    def percent(self) -> Mask:
+        return self.parsed.percent[self.codes]
 
     @property
     def unreadable(self) -> Mask:
-        return self.cells.spread(self.parsed["value"].is_null() & ~self.parsed["missing"])
+        return self.parsed.unreadable[self.codes]
 
 
 class Records:
@@ -84,24 +92,23 @@ class Records:
 
     def example(self, field: str, chosen: Mask) -> str:
         at = int(chosen.argmax())
-        return f"{quotable(self.fields[field][at : at + 1]).text(0)!r} in row {self.lines[at]}"
+        return f"{quotable(self.fields[field].text(at))!r} in row {self.lines[at]}"
 
-    def _warn_unreadable(self, field: str, unreadable: Mask, expected: str) -> None:
-        """A detail that cannot be read does not cost the row its result."""
-        unreadable = unreadable & self.alive
+    def _detail(self, field: str, per_text: pl.Series, expected: str) -> pl.Series:
+        """Each record's value. A detail that cannot be read does not cost the row its result."""
+        cells = self.fields[field]
+        values = cells.gather(per_text)
+        unreadable = self.alive & ~cells.only(values.is_null().to_numpy()).compact().where(is_missing)
         if unreadable.any():
             self.ledger.warnings.append(
                 f"Left blank in {self.header(field)}, for not being {expected}: "
                 f"{counted(int(unreadable.sum()), 'value')}, such as {self.example(field, unreadable)}."
             )
+        return values
 
     def label(self, field: str) -> Cells | None:
         """Text with its spacing tidied, and with the words for `missing` made blank."""
-        if field not in self:
-            return None
-        tidy = TEXT.str.normalize("NFC").str.replace_all(r"[\s\x1f]+", " ")
-        short = TEXT.str.len_chars() <= limits.NAME_LENGTH
-        return without_secrets(self.fields[field].rewrite(pl.when(~is_missing(TEXT) & short).then(tidy)))
+        return without_secrets(self.fields[field].rewrite(_tidy)) if field in self else None
 
     def tidy_name(self, field: str) -> Cells:
         written = self.fields[field]
@@ -117,14 +124,13 @@ class Records:
                 raise self.ledger.refusal(
                     f"no column names the {field}; give --{field} NAME or --column {field}=HEADER"
                 )
-            return without_secrets(Cells.filled(default.strip(), len(self.lines)))
+            return Cells.filled(redact(default.strip()), len(self.lines))
         names, cells = self.tidy_name(field), self.fields[field]
         if field in ("model", "benchmark"):
-            self.skip(cells.where(is_total(TEXT)), "total or average")
-        self.reject(
-            cells.where(TEXT.str.contains(r"(?s)[,;\t].*\n")), f"the {field} spans lines; is a quote misplaced?"
-        )
-        too_long = cells.where(TEXT.str.len_chars() > limits.NAME_LENGTH)
+            self.skip(cells.where(is_total), "total or average")
+        spanning = cells.where(lambda text: re.search(r"[,;\t]", text.rpartition("\n")[0]))
+        self.reject(spanning, f"the {field} spans lines; is a quote misplaced?")
+        too_long = cells.where(lambda text: len(text) > limits.NAME_LENGTH)
         self.reject(too_long, f"the {field} is longer than {limits.NAME_LENGTH} characters")
         self.reject(names.blank, f"the {field} is missing")
         return names
@@ -137,12 +143,9 @@ class Records:
         models = self.qualified(self.name("model", ledger.options.model or ledger.default_model), "variant")
         if "step" not in self:
             return models
-        steps = self.fields["step"]
-        self.reject(steps.where(as_step(TEXT).is_null() & ~is_missing(TEXT)), "the step is not a whole number")
-        # Each pair of a model and a step is named once.
-        pairs = models.joined(steps.rewrite(as_step(TEXT).cast(pl.String)), "\n")
-        run, step = (TEXT.str.splitn("\n", 2).struct[side] for side in (0, 1))
-        return pairs.rewrite(at_step(run, step))
+        steps = self.fields["step"].rewrite(lambda text: "" if (step := as_step(text)) is None else str(step))
+        self.reject(steps.blank & ~self.fields["step"].where(is_missing), "the step is not a whole number")
+        return models.joined(steps, STEP)
 
     def qualified(self, names: Cells, role: str, separator: str = " ") -> Cells:
         return names if (added := self.label(role)) is None else names.joined(added, separator)
@@ -160,14 +163,14 @@ class Records:
 
     def harness(self) -> Cells:
         """The harness, with the number of shots and the averaging if the table gives them."""
-        stated = self.ledger.options.harness or ""
-        harness = self.label("harness") or without_secrets(Cells.filled(stated, len(self.lines)))
-        harness = harness.rewrite(TEXT.replace("", stated)) if stated else harness
+        harness = Cells.filled(redact(self.ledger.options.harness or ""), len(self.lines))
+        if (written := self.label("harness")) is not None:
+            harness = written.joined(harness.only(written.blank), "")
         if (shots := self.label("shots")) is not None:
-            harness = harness.joined(shots.rewrite(TEXT.str.replace(r"^([0-9]+)(?:\.0)?$", "${1}-shot")), ", ")
+            harness = harness.joined(shots.rewrite(lambda text: _SHOTS.sub(r"\1-shot", text)), ", ")
         if (said := self.label("averaging") or self.label("metric")) is not None:
-            how = TEXT.str.to_lowercase().str.extract(r"^(m[ai]cro)(?:$|[ _-]?av)") + " average"
-            harness = harness.joined(said.rewrite(how), ", ")
+            how = said.rewrite(lambda text: (found := _AVERAGING.match(text.lower())) and f"{found[1]} average")
+            harness = harness.joined(how, ", ")
         return self.qualified(harness, "condition", ", ")
 
     def settings(self) -> pl.Series | None:
@@ -180,13 +183,13 @@ class Records:
         metrics, stated = self.label("metric"), self.ledger.options.metric
         if metrics is None:
             return
-        others = metrics.passing(lambda name: meaning(name).certain or quantity(name) not in (None, SUMMARY))
+        others = metrics.where(lambda name: meaning(name).certain or quantity(name) not in (None, SUMMARY))
         self.skip(others & ~benchmarks.blank & (not stated and not others.all()), "not a score")
-        pairs = self.frame(benchmark=benchmarks.codes, metric=metrics.rewrite(TEXT.str.to_lowercase()).codes).unique()
+        pairs = self.frame(benchmark=benchmarks.codes, metric=metrics.rewrite(str.lower).codes).unique()
         rivals = np.isin(benchmarks.codes, pairs.filter(pl.col("benchmark").is_duplicated())["benchmark"].to_numpy())
         names = metrics.distinct().sort().to_list()
         if stated:
-            wanted = metrics.where(TEXT.str.to_lowercase() == stated.lower())
+            wanted = metrics.where(lambda name: name.lower() == stated.lower())
             if rivals.any() and not wanted.any():
                 raise self.ledger.refusal(f"no row has the metric {stated}; it has {listed(names)}")
             self.skip(rivals & ~wanted, "another metric")
@@ -195,51 +198,50 @@ class Records:
             raise self.ledger.doubt(cause, [{"metric": name} for name in names[:4]])
 
     def ids(self, field: str) -> Cells:
-        return as_ids(self.fields[field].rewrite(TEXT.str.normalize("NFC")), self.header(field))
-
-    def _marks(self, fields: tuple[str, ...], *, counts: bool) -> Marks:
-        """A doubtful number is settled by the table's measures, or failing that by its amounts."""
-        ledger, stated = self.ledger, self.ledger.options.decimal
-        texts = pl.concat([self.fields[field].texts for field in fields if field in self])
-        return find_marks(texts, ledger.name, stated=stated, habit=ledger.habit, counts=counts)
-
-    def numbers(self, field: str) -> Numbers:
         cells = self.fields[field]
-        marks = Marks()
-        # Only a field with a number such as 1.234 or 1,234 needs the question settled.
-        if self.ledger.options.decimal or cells.texts.str.contains(r"(^|[^0-9.,])[1-9][0-9]{0,2}[.,][0-9]{3}").any():
-            marks = self._marks((*_MEASURES, *_AMOUNTS), counts=field in _AMOUNTS)
+        return as_ids(cells.with_texts(cells.texts.str.normalize("NFC")), self.header(field))
+
+    def numbers(self, field: str) -> NumericField:
+        cells, ledger, marks = self.fields[field], self.ledger, Marks()
+        # Only a number such as 1.234 or 1,234 is in doubt. The table's measures and amounts settle it together.
+        if ledger.options.decimal or cells.texts.str.contains(r"(^|[^0-9.,])[1-9][0-9]{0,2}[.,][0-9]{3}").any():
+            texts = pl.concat([self.fields[each].texts for each in (*_MEASURES, *_AMOUNTS) if each in self])
+            counts = field in _AMOUNTS
+            marks = find_marks(texts, ledger.name, stated=ledger.options.decimal, habit=ledger.habit, counts=counts)
         if field == "score" and (not marks.comma_groups or cells.texts.str.contains(r"^-?[0-9]+,[0-9]{1,2}$").any()):
-            self.ledger.notes.append("The decimal mark is a comma.")
-        return Numbers(cells, parse_numbers(cells.texts, marks))
+            ledger.notes.append("The decimal mark is a comma.")
+        return NumericField(cells.codes, parse_numbers(cells.texts, marks))
 
     def amount(self, field: str, *, whole: bool = False) -> pl.Series | None:
         """An optional field that is never negative."""
         if field not in self:
             return None
-        numbers = self.numbers(field)
-        value = pl.col("value")
+        value = self.numbers(field).parsed.value
         usable = (value >= 0) & ((value == value.round()) & (value < 2**53) if whole else True)
-        values = numbers.parsed.select(pl.when(usable).then(value)).to_series()
-        unreadable = numbers.cells.spread(values.is_null() & ~numbers.parsed["missing"])
-        self._warn_unreadable(field, unreadable, "a count" if whole else "a number from 0 up")
-        return numbers.cells.gather(values.cast(pl.Int64) if whole else values)
+        values = pl.Series(np.where(usable, value, np.nan), nan_to_null=True).cast(pl.Int64 if whole else pl.Float64)
+        return self._detail(field, values, "a count" if whole else "a number from 0 up")
 
-    def parsed(self, field: str, values: pl.Expr | pl.Series, expected: str) -> pl.Series:
-        cells = self.fields[field]
-        frame = cells.texts.to_frame("text").select(value=values, missing=is_missing(TEXT))
-        self._warn_unreadable(field, cells.spread(frame["value"].is_null() & ~frame["missing"]), expected)
-        return cells.gather(frame["value"])
+    def parsed(self, field: str, parse: Callable[[str], object], expected: str) -> pl.Series | None:
+        if field not in self:
+            return None
+        return self._detail(field, pl.Series([parse(text) for text in self.fields[field].texts]), expected)
 
     def flag(self, field: str) -> pl.Series | None:
-        return self.parsed(field, as_flag(TEXT), "true or false") if field in self else None
+        return self.parsed(field, as_flag, "true or false")
 
     def date(self, field: str) -> pl.Series | None:
         if field not in self:
             return None
         order, place = self.ledger.options.date_order, f"column {self.header(field)}"
         dates = parse_dates(self.fields[field].texts, self.ledger.name, order=order, place=place)
-        return self.parsed(field, dates, "a date")
+        return self._detail(field, dates, "a date")
+
+    def distinct(self, first: Cells, second: Cells) -> list[tuple[str, str]]:
+        """The pairs of texts that the accepted records have, in the table's order."""
+        rows = np.flatnonzero(self.alive)
+        pairs = first.codes[rows].astype(np.int64) * len(second.texts) + second.codes[rows]
+        rows = rows[np.sort(np.unique(pairs, return_index=True)[1])]
+        return list(zip(first[rows].to_list(), second[rows].to_list(), strict=True))
 
     def frame(self, **columns: Cells | pl.Series | Floats | Integers | Codes | None) -> pl.DataFrame:
         """The accepted records' rows. A column that is None or all blank is left out."""
@@ -268,7 +270,7 @@ def report_repeats(records: Records, keys: Sequence[Cells]) -> None:
         header
         for header, cells in records.unused.items()
         if not (meaning(header).has("repeat") or is_private(header) or header.startswith("#"))
-        and pl.DataFrame([combined, cells.codes[records.alive]], orient="col").n_unique() > len(ordered) - repeats
+        and n_distinct([combined, cells.codes[records.alive]]) > len(ordered) - repeats
     ]
     what = "result on the item" if "item" in records else "score"
     message = f"Read as repeats of an earlier {what}: {counted(repeats, 'row')}."

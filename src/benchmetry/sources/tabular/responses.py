@@ -1,5 +1,6 @@
 """Records of per-item results."""
 
+import re
 import shlex
 
 import numpy as np
@@ -9,53 +10,34 @@ from benchmetry.sources.tabular.fields import header_key
 from benchmetry.sources.tabular.grid import Cells, Floats, Mask
 from benchmetry.sources.tabular.item_texts import take_texts
 from benchmetry.sources.tabular.metadata import item_details
-from benchmetry.sources.tabular.numbers import as_flag, is_missing
-from benchmetry.sources.tabular.privacy import TEXT, listed, short_only
+from benchmetry.sources.tabular.numbers import ERRORED, UNSCORED, VERDICTS, as_flag, is_missing
+from benchmetry.sources.tabular.privacy import listed, short_only
 from benchmetry.sources.tabular.records import Records, report_repeats
 from benchmetry.tables.readings import READ_ITEMS, READ_RESPONSES, READ_RUNS
 from benchmetry.tables.schema import Table
 from benchmetry.text import counted
 
-_RIGHT = ["correct", "pass", "passed", "success", "solved", "resolved", "right"]
-_WRONG = ["incorrect", "fail", "failed", "failure", "unsolved", "unresolved", "wrong"]
-_ERRORED = (
-    r"(?i)^(err|error|errored|exception|crash|crashed|(api|http|server|network|connection)[ _-]?(error|failure)"
-    r"|rate[ _-]?limit(ed)?([ _-]?(error|exceeded))?|(http|error)[ :_-]*(429|5\d\d))$"
-)
 _TROUBLED = r"(?i)time.?out|timed.out|error|exception|crash"
-_FINE = r"(?i)^(ok|okay|done|complete|completed|finished|scored|no.?errors?|\[\]|\{\})$"
+_FINE = re.compile(r"(?i)ok|okay|done|complete|completed|finished|scored|no.?errors?|\[\]|\{\}")
 _ERROR_HEADERS = ("error", "errors", "err", "errormessage", "errormsg", "errortype", "exception", "errored", "iserror")
-_UNSCORED = r"(?i)^(unscored|ungraded|skipped|not scored)$"
 _STATUSES = pl.Series(["", "errored", "unscored"])
-
-
-def verdict(text: pl.Expr) -> pl.Expr:
-    """1 or 0 for a word such as `true`, `pass` or `incorrect`; otherwise NULL."""
-    word = text.str.to_lowercase().str.extract(r"^\W*(\w+)(?:[ _](?:answer|response|result|solution))?\W*$")
-    return pl.when(word.is_in(_RIGHT)).then(1.0).when(word.is_in(_WRONG)).then(0.0).otherwise(as_flag(text).cast(float))
-
-
-def is_state(text: pl.Expr) -> pl.Expr:
-    return text.str.contains(_ERRORED) | text.str.contains(_UNSCORED)
 
 
 def _credit(records: Records) -> Floats:
     """Each result between 0 and 1, or NaN if there is none."""
     options, numbers = records.ledger.options, records.numbers("score")
+    parsed = numbers.parsed
     # The options may be meant for another file of the same run.
-    above_one = (numbers.parsed["value"] > 1).any()
+    above_one = (parsed.value > 1).any()
     full_marks = options.max_score or (100 if options.unit == "percent" and above_one else 1)
     if full_marks > 1 and not above_one:
         records.ledger.warnings.append(f"Results are divided by --max-score {full_marks:g}, though none is over 1.")
-    share = pl.col("value") / pl.when("percent").then(100).otherwise(full_marks)
-    share = share if full_marks == 1 and not numbers.parsed["percent"].any() else share.round(15)
-    credit = numbers.parsed.with_columns(text=numbers.cells.texts).select(
-        value=pl.coalesce(share, verdict(TEXT)), excused=pl.col("missing") | is_state(TEXT)
-    )
-    unreadable = numbers.cells.spread(credit["value"].is_null() & ~credit["excused"])
+    credit = np.where(np.isnan(parsed.value) | parsed.percent, parsed.result, parsed.value / full_marks)
+    with np.errstate(over="ignore"):
+        credit = credit if full_marks == 1 and not parsed.percent.any() else credit.round(15)
+    unreadable = (np.isnan(credit) & ~parsed.excused)[numbers.codes]
     records.reject(unreadable, "the result is not a number, nor a word such as true or pass")
-    outside = numbers.cells.spread((~credit["value"].is_between(0, 1)).fill_null(False)) & records.alive
-    values = numbers.cells.spread(credit["value"])
+    values, outside = credit[numbers.codes], ((credit < 0) | (credit > 1))[numbers.codes] & records.alive
     if outside.sum() > max(1, (records.alive & ~np.isnan(values)).sum() / 20):
         advice = "give full marks with --max-score, or --kind scores if these are whole benchmarks' scores"
         example = records.example("score", outside)
@@ -88,9 +70,9 @@ def _status(records: Records, credit: Floats) -> Cells | None:
     for field in ("score", "status"):
         if field in records:
             cells = records.fields[field]
-            codes[cells.where(TEXT.str.contains(_UNSCORED))] = 2
-            timed_out = cells.where(TEXT.str.contains(f"{_TROUBLED}|fail")) & np.isnan(credit)
-            codes[cells.where(TEXT.str.contains(_ERRORED)) | timed_out] = 1
+            codes[cells.containing(UNSCORED)] = 2
+            timed_out = cells.containing(f"{_TROUBLED}|fail") & np.isnan(credit)
+            codes[cells.containing(ERRORED) | timed_out] = 1
     if "error" in records:
         codes[_names_an_error(records.fields["error"])] = 1
     credit[codes > 0] = np.nan
@@ -100,8 +82,9 @@ def _status(records: Records, credit: Floats) -> Cells | None:
 
 def _names_an_error(cells: Cells) -> Mask:
     """Anything but a blank, a no, or a word for a finished attempt, right or wrong."""
-    finished = TEXT.str.contains(_FINE) | TEXT.str.to_lowercase().is_in([*_RIGHT, *_WRONG])
-    return ~cells.where(is_missing(TEXT) | finished | as_flag(TEXT).not_().fill_null(False))
+    return ~cells.compact().where(
+        lambda text: is_missing(text) or _FINE.fullmatch(text) or text.lower() in VERDICTS or as_flag(text) is False
+    )
 
 
 def _warn_of_errors(records: Records, credit: Floats) -> None:
@@ -112,9 +95,8 @@ def _warn_of_errors(records: Records, credit: Floats) -> None:
         if header_key(header) in _ERROR_HEADERS
     }
     if "status" in records:
-        signs[records.header("status")] = records.fields["status"].where(
-            TEXT.str.contains(_TROUBLED) & ~TEXT.str.contains(_FINE)
-        )
+        status = records.fields["status"]
+        signs[records.header("status")] = status.containing(_TROUBLED) & ~status.where(_FINE.fullmatch)
     for header, troubled in signs.items():
         if count := int((troubled & (credit == 0) & records.alive).sum()):
             records.ledger.warnings.append(

@@ -1,5 +1,6 @@
 """Records of headline scores: the verdicts on their rows, their values, and which are held."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -12,8 +13,8 @@ from benchmetry.sources.tabular.benchmarks import Named, name_benchmarks
 from benchmetry.sources.tabular.fields import FIELDS, USAGE
 from benchmetry.sources.tabular.grid import Cells, Floats, Integers
 from benchmetry.sources.tabular.metadata import model_details
-from benchmetry.sources.tabular.privacy import TEXT, listed
-from benchmetry.sources.tabular.records import Numbers, Records, report_repeats
+from benchmetry.sources.tabular.privacy import listed
+from benchmetry.sources.tabular.records import NumericField, Records, report_repeats
 from benchmetry.sources.tabular.series import MOST_ROWS, measure
 from benchmetry.sources.tabular.units import Scales, settle_units
 from benchmetry.sources.tabular.words import SUMMARY, arrow, direction, meaning, says_lower_is_better
@@ -27,17 +28,25 @@ _MEASURERS = {
 }
 
 
+def _measurer(text: str) -> str | None:
+    return _MEASURERS.get(re.sub(r"[\W_]", "", text.lower()))
+
+
+def _first_seen(cells: Cells, most: int) -> tuple[list[str], Integers]:
+    """The first names in the table's order, and each cell's place among them, or -1."""
+    first = cells[np.sort(np.unique(cells.codes, return_index=True)[1])[:most]]
+    places = np.full(len(cells.texts), -1)
+    places[first.codes] = np.arange(len(first))
+    return first.to_list(), places[cells.codes]
+
+
 def _pivot(records: Records, down: Cells, across: Cells) -> tuple[list[str], list[str], Cells]:
-    """The first names down and across, in the table's order, and their scores."""
-    scores = records.fields["score"]
-    rows = records.frame(down=down.codes, across=across.codes, code=scores.codes)
-    first = rows["down"].unique(maintain_order=True).head(MOST_ROWS)
-    second = rows["across"].unique(maintain_order=True).head(_MOST_COMPARED)
-    places = np.full((2, max(len(down.texts), len(across.texts))), -1)
-    places[0, first], places[1, second] = np.arange(len(first)), np.arange(len(second))
-    codes = np.zeros((len(first) + 1, len(second) + 1), np.uint32)
-    codes[places[0, rows["down"]], places[1, rows["across"]]] = rows["code"].to_numpy()
-    runs, names = down.texts.gather(first).to_list(), across.texts.gather(second).to_list()
+    """The first names down and across, and their scores."""
+    scores = records.fields["score"][records.alive]
+    runs, rows = _first_seen(down[records.alive], MOST_ROWS)
+    names, columns = _first_seen(across[records.alive], _MOST_COMPARED)
+    codes = np.zeros((len(runs) + 1, len(names) + 1), np.uint32)
+    codes[rows, columns] = scores.codes
     return runs, names, Cells(codes[:-1, :-1], scores.texts)
 
 
@@ -46,7 +55,7 @@ def _skip_other_models(records: Records, models: Cells, named: Named) -> None:
     planned = {name for name, entry in records.ledger.given.rows.items() if entry.role == "model"}
     found = evidence.other_than_models(measure(names, cells, records.ledger)) if len(names) > 1 else []
     if others := [name for name in found if name not in planned]:
-        records.skip(models.where(TEXT.is_in(others)), "a statistic or difference of other models")
+        records.skip(models.where(others.__contains__), "a statistic or difference of other models")
         advice = 'To keep one, give it `role = "model"` under [tables.rows] in the plan'
         records.ledger.warnings.append(f"Left out as statistics or differences: {listed(others)}. {advice}.")
 
@@ -56,9 +65,7 @@ def _judge_rows(records: Records, models: Cells, named: Named) -> None:
     ledger = records.ledger
     runs, names, cells = _pivot(records, models, named.keys)
     verdicts = evidence.stated(named.keys.distinct().to_list(), ledger.given.rows, ledger)
-    metrics = dict(
-        records.frame(key=named.keys, metric=named.headings[0]).unique("key", keep="first").drop_nulls().rows()
-    )
+    metrics = dict(reversed(records.distinct(named.keys, named.headings[0])))
     headers = [name if metrics.get(name, "") in name else f"{name} {metrics[name]}" for name in names]
     table = evidence.Evidence(measure(names, cells, ledger, headers), verdicts, runs, declared=ledger.scale_declared)
     at_its_word = "measure" in records and (
@@ -73,7 +80,7 @@ def _judge_rows(records: Records, models: Cells, named: Named) -> None:
     ledger.rows |= found
     ledger.context += [name for name in names if meaning(name).quantity == SUMMARY and not at_its_word]
     ignored = [name for name, entry in ledger.rows.items() if entry.role == IGNORED]
-    records.skip(named.keys.where(TEXT.is_in(ignored)), "not a score")
+    records.skip(named.keys.where(ignored.__contains__), "not a score")
     if ignored and not records.alive.any():
         raise ledger.no_scores(ledger.rows)
 
@@ -106,23 +113,23 @@ def _directions(
     return pl.DataFrame(found, ["benchmark", "higher_is_better", "inferred"], orient="row")
 
 
-def _values(records: Records, numbers: Numbers, scales: Scales) -> dict[str, Any]:
+def _values(records: Records, numbers: NumericField, scales: Scales) -> dict[str, Any]:
     def scaled(values: Floats) -> Floats:
         # Rounding removes the noise that multiplying adds: 0.205 x 100 is 20.5.
         with np.errstate(all="ignore"):
             return np.where(scales.factor == 1, values, (values * scales.factor).round(12))
 
-    score, stderr = scaled(numbers.value), scaled(numbers.cells.spread(numbers.parsed["error"]))
+    score, stderr = scaled(numbers.value), scaled(numbers.parsed.error[numbers.codes])
     records.reject(~np.isfinite(scales.factor), "its full marks are missing, or are not a number above 0")
     outside = ~scales.rating & ((score < 0) | (score > 100))
     records.reject(outside, "the score is outside its benchmark's range; --unit-of NAME=rating allows any")
     if (given := records.amount("stderr")) is not None:
-        signed = records.fields["stderr"].where(TEXT.str.contains("%"))
+        signed = records.fields["stderr"].containing("%")
         stderr = np.where(given.is_null(), stderr, np.where(signed, given.to_numpy(), scaled(given.to_numpy())))
     elif not np.isnan(stderr).all():
         records.ledger.notes.append("The number after ± is read as a standard error.")
     stderr[np.isinf(stderr)] = np.nan
-    unit = pl.Series(["percent", "rating"]).gather(scales.rating.astype(np.uint32))
+    unit = Cells.of(["percent", "rating"])[scales.rating.astype(int)]
     return {"score": score, "unit": unit, "unit_inferred": pl.Series(scales.inferred), "stderr": stderr}
 
 
@@ -138,13 +145,12 @@ def _restated(records: Records, models: Cells, named: Named, score: Floats) -> d
     return dict(found.filter("copy", ~pl.col("name").is_in(before["benchmark"].implode()))["key", "benchmark"].rows())
 
 
-def _readable(records: Records) -> Numbers:
+def _readable(records: Records) -> NumericField:
     if {"tier", "method"} <= records.unused.keys():
         # This is an export of `completed_scores`, and an estimate must never come back as a measurement.
-        records.skip(records.unused["tier"].where(TEXT.is_in(["high", "medium", "low"])), "an estimate")
+        records.skip(records.unused["tier"].containing("^(high|medium|low)$"), "an estimate")
     if "unit" in records:
-        other = TEXT.str.contains(r"(?i)^(ms|[gm]i?b|tokens|.*/s(ec)?)$")
-        records.skip(records.fields["unit"].where(other), "not a score")
+        records.skip(records.fields["unit"].containing(r"(?i)^(ms|[gm]i?b|tokens|.*/s(ec)?)$"), "not a score")
     numbers = records.numbers("score")
     records.reject(numbers.unreadable, "the score is not a number")
     records.reject(np.abs(numbers.value) > 1e100, "the score is too large to compute with")
@@ -185,7 +191,6 @@ def read_scores(records: Records) -> dict[Table, pl.DataFrame]:
     if named.down:
         ledger.rows = {key: entries[key] for key in [*groups, *entries] if key not in waiting}
     report_repeats(records, [models, named.benchmarks, harnesses])
-    who = TEXT.str.to_lowercase().str.replace_all(r"[\W_]", "").replace_strict(_MEASURERS, default=None)
     rows = records.frame(
         row=records.lines,
         model=models,
@@ -196,15 +201,17 @@ def read_scores(records: Records) -> dict[Table, pl.DataFrame]:
         item_set=records.label("item_set"),
         partial=records.flag("partial"),
         measured_on=records.date("date"),
-        measured_by=records.parsed("measured_by", who, "maker or independent") if "measured_by" in records else None,
+        measured_by=records.parsed("measured_by", _measurer, "maker or independent"),
         origin=records.label("origin"),
         settings=records.settings(),
         **{field: records.amount(field) for field in USAGE},
-        note=named.keys.gather(named.keys.texts.replace_strict(held, default=None, return_dtype=pl.String)),
-    ).with_columns(file=pl.lit(ledger.name))
+        note=(notes := named.keys.rewrite(held.get)),
+        file=Cells.filled(ledger.name, len(records.lines)),
+    )
+    is_held = ~notes.blank[records.alive]
     tables = {
-        READ_SCORES: rows.filter(pl.col("note").is_null()).drop("note"),
-        READ_HELD: rows.drop_nulls("note"),
+        READ_SCORES: rows[np.flatnonzero(~is_held)].drop("note"),
+        READ_HELD: rows[np.flatnonzero(is_held)],
         READ_BENCHMARKS: directions,
     }
     if any(field in records for field in FIELDS["models"] if field != "model"):

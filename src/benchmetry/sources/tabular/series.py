@@ -1,5 +1,6 @@
 """A column of numbers as evidence: what its header says, how its cells are spelt, and where its values lie."""
 
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -12,9 +13,10 @@ from benchmetry.sources.tabular.fields import is_benchmark
 from benchmetry.sources.tabular.grid import Cells, Floats
 from benchmetry.sources.tabular.ledger import TableLedger
 from benchmetry.sources.tabular.numbers import Marks, find_marks, parse_numbers
-from benchmetry.sources.tabular.privacy import TEXT
 from benchmetry.sources.tabular.words import COUNT, EXPENSE, ROW_NUMBER, SIZE, SUMMARY, arrow
 
+_SIGN, _PLUS = re.compile(r"\W?[-+\u2212↑↓▲▼] ?[0-9.]"), re.compile(r"\W?\+")
+_DECIMAL, _MONEY = re.compile(r"\W*+\d++[.,]\d\d?\b"), re.compile(r"^(US)?\$ ?[0-9.]|(\$|USD)$")
 MOST_ROWS = 2000
 """Further rows would add little to the evidence."""
 
@@ -66,13 +68,13 @@ def measure(names: Sequence[str], cells: Cells, ledger: TableLedger, headers: Se
     with suppress(InputError):  # If the doubt touches a score, reading it will say so.
         marks = find_marks(cells.texts, ledger.name, stated=ledger.options.decimal, habit=ledger.habit)
     parsed = parse_numbers(cells.texts, marks)
-    values = cells.spread(parsed["value"].clip(-1e100, 1e100))
-    signs = cells.where(TEXT.str.contains(r"^\W?[-+\u2212↑↓▲▼] ?[0-9.]")) | (np.nan_to_num(values) == 0)
+    values = parsed.value.clip(-1e100, 1e100)[cells.codes]
+    signs = cells.where(_SIGN.match) | np.isnan(values) | (values == 0)
     spelt = {
-        "percent": cells.spread(parsed["percent"]).any(axis=0),
-        "decimal": cells.where(TEXT.str.contains(r"^\W*\d+[.,]\d\d?\b")).any(axis=0),
-        "money": cells.where(TEXT.str.contains(r"^(US)?\$ ?[0-9.]|(\$|USD)$")).any(axis=0),
-        "signed": signs.all(axis=0) & cells.where(TEXT.str.contains(r"^\W?\+")).any(axis=0),
+        "percent": parsed.percent[cells.codes].any(axis=0),
+        "decimal": cells.where(_DECIMAL.match).any(axis=0),
+        "money": cells.where(_MONEY.search).any(axis=0),
+        "signed": signs.all(axis=0) & cells.where(_PLUS.match).any(axis=0),
     }
     return [
         Series(name, header, values[:, at], {key: bool(each[at]) for key, each in spelt.items()})

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from benchmetry.settings.plans import JOINS
 from benchmetry.settings.reading import Kind, Layout
 from benchmetry.sources.tabular import words
-from benchmetry.sources.tabular.columns import Columns, is_opaque, numbers_in, numeric_columns
+from benchmetry.sources.tabular.columns import Columns, is_opaque, numeric_columns
 from benchmetry.sources.tabular.fields import FIELDS, MANY_ITEMS, SPELLINGS, share_of_benchmarks, share_of_models
 from benchmetry.sources.tabular.ledger import Doubt, NotResults, Unnamed
-from benchmetry.sources.tabular.privacy import TEXT, is_private, listed
+from benchmetry.sources.tabular.privacy import is_private, listed
 from benchmetry.sources.tabular.words import DIFFERENCE, RANK, ROW_NUMBER, SUMMARY, meaning, quantity
 
 _IDS = ("id", "testid", "caseid", "testcase", "testcaseid", "uid", "uuid", "idx")
@@ -176,7 +176,7 @@ def _item_column(columns: Columns, score: int, model: int | None, kind: Kind | N
         more = ", or --kind scores if these are whole benchmarks' scores"
         raise _lacks(columns, "item", "the item that each result is for", more)
     # An id joins other files, which the hash of a question cannot. A few prompts that every id meets are no items.
-    is_prose = body.column(found[0]).where(TEXT.str.contains(r"\S\s+\S+\s+\S")).mean() >= 0.5
+    is_prose = body.column(found[0]).containing(r"\S\s+\S+\s+\S").mean() >= 0.5
     finer = [at for at in ids if body.distinct(at) >= body.distinct(found[0])]
     return next((at for at in finer if is_prose or body.distinct(at) < body.distinct(at, found[0])), found[0])
 
@@ -355,9 +355,7 @@ def _kind(columns: Columns, values: list[int], tests: Sequence[str]) -> Kind:
     named = sum(meaning(name).metric for name in tests) / max(len(tests), 1) + share_of_benchmarks(tests)
     found = columns.profile(measures)
     # Nobody writes a verdict as 0.000.
-    few = len(tests) < 5 and (
-        columns.profile(values).large or body.cells[:, measures].where(TEXT.str.contains(r"\.\d{3}")).all()
-    )
+    few = len(tests) < 5 and (columns.profile(values).large or body.cells[:, measures].containing(r"\.\d{3}").all())
     if not measures or (not ids and len(tests) < MANY_ITEMS and (named >= 0.5 or few)):
         return "scores"
     if found.binary >= 0.9 or (found.fractions and found.binary >= 0.5 and (len(tests) >= 10 or options.benchmark)):
@@ -385,7 +383,8 @@ def _marks(columns: Columns, values: list[int], layout: Layout) -> list[int]:
         advice = "Rename one that is a model"
         ledger.warnings.append(f"Left out, as they seem to describe the items: {body.named(sorted(left))}. {advice}.")
     named = [at for at in values if body.said(at).quantity or body.is_field(at, "score")]
-    for at, numbers in zip(named, numbers_in(body.cells[:, named]).T, strict=True):
+    for at in named:
+        numbers = body.numbers.result[body.cells.codes[:, at]]
         sure = body.is_field(at, "score") or quantity(body.headers[at])
         odd = (numbers > 0) & (numbers != 1) if sure else numbers > (ledger.options.max_score or 1)
         left |= {at} if odd.any() or quantity(body.headers[at]) in (SUMMARY, RANK, ROW_NUMBER) else set()
@@ -396,7 +395,7 @@ def _refuse_items(columns: Columns, fields: dict[str, int], values: Sequence[int
     """Rows that only a question tells apart, or an id beside verdicts, are results on items and no scores."""
     body, keys = columns.body, [at for name, at in fields.items() if name == "model"]
     asked = [at for at in columns.texts(keys) if is_private(body.headers[at])]
-    found = [at for at in asked if body.column(at).where(TEXT.str.contains(r"\?|(\S+\s+){4}")).mean() >= 0.5]
+    found = [at for at in asked if body.column(at).containing(r"\?|(\S+\s+){4}").mean() >= 0.5]
     if keys and body.distinct(*fields.values()) <= len(body.lines) / 3:
         measures = _measures(columns, values)
         found += _ids(columns, keys[0]) if any(columns.profile(at).binary > 0.3 for at in measures) else []

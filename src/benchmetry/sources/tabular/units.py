@@ -15,7 +15,7 @@ from benchmetry.sources.tabular.benchmarks import Named
 from benchmetry.sources.tabular.fields import is_benchmark
 from benchmetry.sources.tabular.grid import Floats, Integers, Mask
 from benchmetry.sources.tabular.privacy import listed
-from benchmetry.sources.tabular.records import Numbers, Records
+from benchmetry.sources.tabular.records import NumericField, Records
 from benchmetry.sources.tabular.words import full_marks, meaning
 
 _WORDS: dict[str, Unit] = {
@@ -119,22 +119,21 @@ class Scales:
     inferred: Mask
 
 
-def _stated(records: Records, numbers: Numbers) -> NDArray[np.str_]:
+def _stated(records: Records, numbers: NumericField) -> NDArray[np.str_]:
     """The units that --unit, a unit column or a percent sign state outright."""
     units = np.full(len(records.lines), records.ledger.options.unit or "", "U8")
     if "unit" in records:
-        cells = records.fields["unit"]
-        column = cells.spread(cells.texts.str.to_lowercase().replace_strict(_WORDS, default="")).astype("U8")
+        column = records.fields["unit"].each(lambda text: _WORDS.get(text.lower(), ""), str)
         units = np.where(column != "", column, units)
-    units[numbers["percent"]] = "percent"
+    units[numbers.percent] = "percent"
     return units
 
 
 def settle_units(
-    records: Records, named: Named, groups: Mapping[str, Integers], numbers: Numbers, entries: dict[str, Entry]
+    records: Records, named: Named, groups: Mapping[str, Integers], numbers: NumericField, entries: dict[str, Entry]
 ) -> Scales:
     """Write each benchmark's unit into its entry, and hold one whose unit is in doubt or is no longer the plan's."""
-    ledger, signed, units = records.ledger, numbers["percent"], _stated(records, numbers)
+    ledger, signed, units = records.ledger, numbers.percent, _stated(records, numbers)
     marks = np.full(len(units), np.nan)
     if "out_of" in records:
         marks = np.where(records.fields["out_of"].blank, np.nan, np.nan_to_num(records.numbers("out_of").value).clip(0))

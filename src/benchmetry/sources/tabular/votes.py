@@ -1,12 +1,13 @@
 """Records of pairwise votes."""
 
+import re
+
 import numpy as np
 import polars as pl
 
 from benchmetry.sources.tabular.fields import SPELLINGS, header_key
 from benchmetry.sources.tabular.grid import Cells, Codes
 from benchmetry.sources.tabular.numbers import as_flag, is_missing
-from benchmetry.sources.tabular.privacy import TEXT
 from benchmetry.sources.tabular.records import Records
 from benchmetry.tables.readings import READ_VOTES
 from benchmetry.tables.schema import Table
@@ -23,7 +24,7 @@ _WORDS = {
 def _from_flags(records: Records) -> Codes:
     """The winner from a column per outcome, exactly one of which is set."""
     flags = [
-        records.fields[field].where(as_flag(TEXT)) if field in records else np.zeros(len(records.lines), bool)
+        records.fields[field].where(as_flag) if field in records else np.zeros(len(records.lines), bool)
         for field in ("winner_a", "winner_b", "winner_tie")
     ]
     return np.where(np.sum(flags, axis=0) == 1, np.argmax(flags, axis=0) + 1, 0).astype(np.uint32)
@@ -31,10 +32,9 @@ def _from_flags(records: Records) -> Codes:
 
 def _from_words(records: Records, first: Cells, second: Cells) -> Codes:
     written = records.fields["winner"]
-    records.skip(written.where(is_missing(TEXT)), "no vote")
+    records.skip(written.where(is_missing), "no vote")
     words = _WORDS | {header_key(records.header("model_a")): _A, header_key(records.header("model_b")): _B}
-    keys = written.texts.str.to_lowercase().str.replace_all(r"[\W_]+", "")
-    by_word = written.spread(keys.replace_strict(words, default=0, return_dtype=pl.UInt32))
+    by_word = written.each(lambda text: words.get(re.sub(r"[\W_]+", "", text.lower()), 0), np.uint32)
     named = (records.label("winner") or written).series().cast(pl.String)
     is_a, is_b = ((named == side.series().cast(pl.String)).fill_null(False).to_numpy() for side in (first, second))
     by_name = np.select([is_a, is_b, by_word == _TIE], [_A, _B, _TIE], 0).astype(np.uint32)
