@@ -7,7 +7,6 @@ import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import lru_cache
 from typing import IO, TextIO, cast
 
 from charset_normalizer import from_bytes
@@ -79,15 +78,13 @@ def _whole_characters(piece: bytes, size: int) -> bytes:
     return piece if len(piece) < size else piece[: next(ends, size)]
 
 
-@lru_cache(maxsize=4)
-def _start_text(start: bytes, size: int, stated: str | None) -> str:
-    text = start.decode(_encoding(_whole_characters(start, size), stated), errors="replace")
-    return "" if len(_BINARY.findall(text, 0, 4096)) > min(len(text), 4096) / 50 else text
-
-
 def head(document: Document, size: int = 65536, encoding: str | None = None) -> str:
     """The first text, for telling formats apart. Empty if the file is binary or cannot be read."""
-    return _start_text(head_bytes(document, size), size, encoding)
+    if (size, encoding) not in document.heads:
+        start = head_bytes(document, size)
+        text = start.decode(_encoding(_whole_characters(start, size), encoding), errors="replace")
+        document.heads[size, encoding] = "" if len(_BINARY.findall(text, 0, 4096)) > min(len(text), 4096) / 50 else text
+    return document.heads[size, encoding]
 
 
 def find_encoding(document: Document, stated: str | None = None) -> str:

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
@@ -48,13 +49,13 @@ class Ledger:
     def row(self, number: int, record: object = None, file: str | None = None) -> Iterator[None]:
         """Read one row. It is accepted, unless `BadRow` or `SkipRow` ends it: then what it added is taken back."""
         self._place = {"file": file or self.name, "row": number}
-        sizes = Counter({table: len(rows) for table, rows in self._rows.items()})
+        sizes = list(map(len, self._rows.values()))
         try:
             yield
             self.accepted += 1
         except (BadRow, SkipRow) as cause:
-            for table, rows in self._rows.items():
-                del rows[sizes[table] :]
+            for rows, size in zip(self._rows.values(), chain(sizes, repeat(0)), strict=False):
+                del rows[size:]
             if isinstance(cause, SkipRow):
                 self.skip(str(cause))
             else:
@@ -85,8 +86,9 @@ class Ledger:
     def rejected(self) -> pl.DataFrame:
         """The rejected rows: first those rejected singly, as they came, then the others in the file's order."""
         single = _frame(REJECTED_ROWS, self._rows.get(REJECTED_ROWS, []))
-        bulk = [pl.concat(self._rejected).sort("row", maintain_order=True)] if self._rejected else []
-        return pl.concat([single, *bulk], how="diagonal")
+        if not self._rejected:
+            return single
+        return pl.concat([single, pl.concat(self._rejected).sort("row", maintain_order=True)], how="diagonal")
 
     def refusal(self, cause: str, row: int | None = None) -> InputError:
         return InputError(self.name, cause, f"row {row}" if row else None)

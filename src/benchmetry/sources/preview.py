@@ -11,14 +11,12 @@ from benchmetry.errors import InputError
 from benchmetry.settings.plans import Plan
 from benchmetry.settings.reading import ReadOptions
 from benchmetry.sources.detect import read_documents
-from benchmetry.sources.reading import Document, Reading
-from benchmetry.sources.steps import training_runs
+from benchmetry.sources.reading import STEP, Document, Reading
 from benchmetry.tables.ingest import REJECTED_ROWS
 from benchmetry.tables.readings import READ_HELD, READ_SCORES
 from benchmetry.text import counted
 
 _SAMPLE_ROWS, _SHOWN_REJECTS = 5, 3
-_NAMED = {"model": ("model", "model_a", "model_b"), "benchmark": ("benchmark",), "item": ("item",)}
 
 
 @dataclass(frozen=True)
@@ -70,29 +68,29 @@ class Preview:
 def _distinct(frames: Sequence[pl.DataFrame]) -> dict[str, int]:
     """How many of each thing the rows name. A training run's steps are checkpoints, and not so many models."""
 
-    def named(columns: Sequence[str]) -> pl.Series:
-        found = [frame[name].unique().cast(pl.String) for frame in frames for name in columns if name in frame.columns]
-        return pl.concat([pl.Series(dtype=pl.String), *found]).drop_nulls().unique()
+    models, benchmarks, items = (
+        {name for frame in frames for column in columns if column in frame for name in frame[column].unique()} - {None}
+        for columns in (("model", "model_a", "model_b"), ("benchmark",), ("item",))
+    )
+    runs = [run for run, mark, step in (name.rpartition(STEP) for name in models) if mark and step.isdecimal()]
+    steps = {"training run": len(set(runs)), "checkpoint": len(runs)} if runs else {}
+    return {"model": len(models) - len(runs), **steps, "benchmark": len(benchmarks), "item": len(items)}
 
-    counts = {noun: named(columns).len() for noun, columns in _NAMED.items()}
-    runs = training_runs(named(_NAMED["model"])).drop_nulls()
-    steps = {"training run": runs.n_unique(), "checkpoint": runs.len()} if runs.len() else {}
-    return {"model": counts.pop("model") - runs.len()} | steps | counts
 
-
-def understood(reading: Reading, name: str) -> list[str]:
+def understood(reading: Reading) -> list[str]:
     """How a source was taken, in any format: the reader's notes, what was found, and what was left out and why."""
     frames = [rows for table, rows in reading.tables.items() if table != READ_HELD]
     found = [counted(number, noun) for noun, number in _distinct(frames).items() if number]
-    units = reading.rows(READ_SCORES)["unit"].cast(pl.String).unique().sort()
-    scale = f"; the unit is {' or '.join(units)}" if len(units) else ""
+    units = sorted(reading.tables[READ_SCORES]["unit"].unique()) if READ_SCORES in reading.tables else []
+    scale = f"; the unit is {' or '.join(units)}" if units else ""
     skipped = "; ".join(f"{rule} ({number:,})" for rule, number in reading.skipped.items() if number)
-    rejected = reading.rows(REJECTED_ROWS).head(_SHOWN_REJECTS).select(pl.col("file").fill_null(name), "row", "reason")
+    rejected = reading.tables[REJECTED_ROWS].head(_SHOWN_REJECTS)
+    shown = zip(rejected["file"], rejected["row"], rejected["reason"], strict=True)
     return [
         *reading.notes,
         *[f"Found {', '.join(found)}{scale}."] * bool(found),
         *[f"Skipped: {skipped}."] * bool(skipped),
-        *(f"Rejected {InputError(file, reason, row and f'row {row}')}." for file, row, reason in rejected.rows()),
+        *(f"Rejected {InputError(file, reason, row and f'row {row}')}." for file, row, reason in shown),
     ]
 
 

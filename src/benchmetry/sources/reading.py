@@ -11,6 +11,10 @@ from benchmetry.settings.plans import Plan
 from benchmetry.settings.reading import ReadOptions
 from benchmetry.tables.schema import Table
 
+STEP = "@step"
+"""A checkpoint's step travels to the catalogue in its model's name, after this. The word keeps it apart from an id such
+as `mistral-large@2407`. The catalogue shortens the name to `RUN@STEP`."""
+
 
 @dataclass(frozen=True)
 class Document:
@@ -18,6 +22,8 @@ class Document:
 
     name: str
     path: Path
+    heads: dict[tuple[int, str | None], str] = field(default_factory=dict, init=False, repr=False, compare=False)
+    """What `decoding.head` has found, since every format asks for it."""
 
 
 @dataclass(frozen=True)

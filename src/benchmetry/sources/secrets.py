@@ -14,7 +14,7 @@ _TOKEN = re.compile(
 # People paste passwords with a slash or a space in them. A colon that no port follows gives one away.
 _USER = re.compile(r"(?<=://)(?:[^/?#]*@|[^/?#:\[]*:(?!\d*(?:[/?#]|$)).*@)", re.DOTALL)
 MAY_HOLD_SECRET = r"(?i)[=:]|bearer|sk-|hf_|gsk_|gh[pousr]_|github_pat|xai-|xox|AIza|A[KS]IA|eyJ"
-"""A pattern for Polars. `redact` leaves every other text alone, which spares those a pass through Python."""
+"""`redact` leaves every other text alone, so Polars can pick out the few that need it."""
 
 
 def names_a_secret(name: str) -> bool:
@@ -24,6 +24,8 @@ def names_a_secret(name: str) -> bool:
 
 def redact(text: str) -> str:
     """The text without the user, query and fragment of any address, and without what looks like a credential."""
+    if not re.search(MAY_HOLD_SECRET, text):
+        return text
     return _TOKEN.sub(HIDDEN, _ASSIGNED.sub(rf"\1{HIDDEN}", _URL.sub(r"\1\2", text)))
 
 

@@ -18,7 +18,7 @@ from benchmetry.sources.tabular.words import plain_name
 from benchmetry.tables.ingest import REJECTED_ROWS, SKIPPED_ROWS, SOURCES
 from benchmetry.tables.readings import READ_BENCHMARKS, READ_HELD, READ_RESPONSES, READ_SCORES
 from benchmetry.warehouse.code_version import code_fingerprint
-from benchmetry.warehouse.parts import Notice, Work, merge, row_count
+from benchmetry.warehouse.parts import Notice, Parts, Work, merge, row_count
 from benchmetry.warehouse.snapshots import Content, SourceState
 from benchmetry.warehouse.store import Store
 
@@ -50,10 +50,28 @@ class StoredReading(Work):
 
 def read_content(store: Store, source: str, content: Content) -> StoredReading:
     """The content's tables, parsed once per version of the code. If its bytes are damaged, the last ones parsed."""
-    path = store.reading_path(source, content)
-    stored = store.recall_from(StoredReading, path)
-    code = code_fingerprint() + formats_version(store.project.root)
-    if stored and (stored.code == code or (stored.predates_plans and not content.public)):
+    if (reading := _recalled(store, source, content)) is None:
+        (reading := _parsed(store, source, content)).save(store.reading_path(source, content))
+    return reading
+
+
+def read_with_plan(store: Store, source: str, content: Content) -> tuple[Content, StoredReading]:
+    """The content with the plan that reading it gives, under which it reads the same again."""
+    recalled = _recalled(store, source, content)
+    reading = recalled or _parsed(store, source, content)
+    if not recalled or reading.plan != content.plan:
+        content = content.model_copy(update={"plan": reading.plan})
+        reading.save(store.reading_path(source, content))
+    return content, reading
+
+
+def _code(store: Store) -> str:
+    return code_fingerprint() + formats_version(store.project.root)
+
+
+def _recalled(store: Store, source: str, content: Content) -> StoredReading | None:
+    stored = store.recall_from(StoredReading, store.reading_path(source, content))
+    if stored and (stored.code == _code(store) or (stored.predates_plans and not content.public)):
         return stored
     for file in (file for file in content.files if not store.has_raw(file.sha256)):
         message = (
@@ -64,6 +82,10 @@ def read_content(store: Store, source: str, content: Content) -> StoredReading:
             raise BenchmetryError(f"{message} `benchmetry withdraw` lets the rest be published without it.")
         failure = Notice(kind="failed", subject=source, message=f"{message} Its last good rows stay in use.")
         return stored.model_copy(update={"notices": (*stored.notices, failure)})
+    return None
+
+
+def _parsed(store: Store, source: str, content: Content) -> StoredReading:
     documents = [Document(file.name, store.raw_path(file.sha256)) for file in content.files]
     if content.public:
         reading = PUBLIC_SOURCES[source].read(documents[0])
@@ -71,35 +93,20 @@ def read_content(store: Store, source: str, content: Content) -> StoredReading:
         options = ReadOptions.model_validate(content.options)
         reading = read_documents(documents, options, store.project.root, content.plan)
     skipped = pl.DataFrame({"rule": list(reading.skipped), "n_rows": list(reading.skipped.values())})
-    tables = {}
-    for table, frame in {**reading.tables, SKIPPED_ROWS: skipped.filter(pl.col("n_rows") > 0)}.items():
-        provenance = [pl.lit(source).alias("source")]
-        if "file" in table.schema:
-            given = pl.col("file") if "file" in frame.columns else pl.lit(None)
-            provenance.append(given.cast(pl.String).fill_null(documents[0].name).alias("file"))
-        tables[table.name] = store.put(table, frame.with_columns(provenance)) if frame.height else ()
-    stored = StoredReading(
+    tables: dict[str, Parts] = {}
+    for table, frame in {**reading.tables, SKIPPED_ROWS: skipped}.items():
+        tables[table.name] = store.put(table, frame.with_columns(source=pl.lit(source))) if frame.height else ()
+    return StoredReading(
         tables=tables,
-        code=code,
+        code=_code(store),
         notices=tuple(Notice(kind="note", subject=source, message=warning) for warning in reading.warnings),
         format=reading.format,
         accepted=reading.accepted,
         skipped=sum(reading.skipped.values()),
         losses=tuple(reading.losses),
-        understood=() if content.public else tuple(understood(reading, documents[0].name)),
+        understood=() if content.public else tuple(understood(reading)),
         plan=reading.plan,
     )
-    stored.save(path)
-    return stored
-
-
-def read_with_plan(store: Store, source: str, content: Content) -> tuple[Content, StoredReading]:
-    """The content with the plan that reading it gives, under which it reads the same again."""
-    reading = read_content(store, source, content)
-    if reading.plan != content.plan:
-        content = content.model_copy(update={"plan": reading.plan})
-        reading.save(store.reading_path(source, content))
-    return content, reading
 
 
 def inherited_plan(store: Store, source: str, content: Content) -> Plan | None:

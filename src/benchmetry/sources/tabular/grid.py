@@ -110,7 +110,7 @@ class Cells:
 
     def gather(self, per_text: pl.Series) -> pl.Series:
         """Give each cell of one column the value that was worked out for its text."""
-        return per_text[np.ascontiguousarray(self.codes.ravel())]
+        return per_text[pl.Series(np.ascontiguousarray(self.codes.ravel(), np.uint32))]
 
     def filled_down(self, gaps: Mask | None = None) -> "Cells":
         """Each of the gaps, by default the blanks, takes the cell above it."""
@@ -140,9 +140,25 @@ class Cells:
         return self.gather(texts.cast(pl.Categorical) if self.codes.size > 1_000_000 else texts)
 
 
+def row_keys(columns: Sequence[NDArray[Any]]) -> NDArray[np.unsignedinteger[Any]]:
+    """A number for each row of some columns of codes, which two rows share only if they are the same."""
+    keys = columns[0]
+    for codes in columns[1:]:
+        size = int(codes.max(initial=0)) + 1
+        if (span := (int(keys.max(initial=0)) + 1) * size) >= 2**64:
+            keys, span = np.unique(keys, return_inverse=True)[1], len(keys) * size
+        keys = keys.astype(np.uint32 if span < 2**32 else np.uint64) * size + codes
+    return keys
+
+
 def n_distinct(columns: Sequence[NDArray[Any]]) -> int:
-    """The number of different rows in some columns."""
-    return pl.DataFrame(columns, orient="col").n_unique()
+    keys = np.sort(row_keys(columns))
+    return len(keys) - int(np.count_nonzero(keys[1:] == keys[:-1]))
+
+
+def first_rows(columns: Sequence[Codes]) -> Integers:
+    """Where each distinct row first occurs, in order."""
+    return np.sort(np.unique(row_keys(columns), return_index=True)[1])
 
 
 @dataclass(frozen=True)

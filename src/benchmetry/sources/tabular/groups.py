@@ -62,9 +62,16 @@ def _sections(body: Body) -> Mask:
     return alone & bool(alone[0] and 1 < alone.sum() <= len(alone) / 2 and len(body.headers) > 1)
 
 
+def _spelt_as(body: Body, pattern: re.Pattern[str]) -> Mask:
+    ornate = body.numbers.ornate
+    matching = np.zeros(len(ornate), bool)
+    matching[ornate] = [bool(pattern.fullmatch(text)) for text in body.cells.texts.filter(ornate)]
+    return matching[body.cells.codes]
+
+
 def _rates(body: Body) -> Body:
     """`42/80 (52.5%)` is its percentage, and so is `42 (52.5%)` if a column's counts and percentages rise together."""
-    rated = body.cells.where(_COUNT_AND_RATE.fullmatch)
+    rated = _spelt_as(body, _COUNT_AND_RATE)
     for at in map(int, np.flatnonzero(rated.any(axis=0))):
         cells = body.column(at)
         found = pl.DataFrame(
@@ -83,7 +90,7 @@ def _captured(cells: Cells, pattern: re.Pattern[str], template: str) -> Cells:
 
 def _split_pairs(body: Body, ledger: TableLedger) -> Body:
     """`45/50` down a whole column is a share. Of two metrics in a cell, the second is held."""
-    paired = body.cells.where(_PAIR.fullmatch)
+    paired = _spelt_as(body, _PAIR)
     stated, doubts = ledger.options.columns.get("score"), dict[str, str]()
     for at in map(int, np.flatnonzero(paired.sum(axis=0) > np.count_nonzero(body.cells.codes, axis=0) / 2)):
         header, cells = body.headers[at], body.column(at)

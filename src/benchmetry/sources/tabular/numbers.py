@@ -42,8 +42,8 @@ _STEP = re.compile(
 _AS_ASCII = str.maketrans(
     {chr(ord(each) + 0xFEE0): each for each in "0123456789.,+-%()"} | {"\u2212": "-", "\u2013": "-"}
 )
-# Most texts are names, ids or dates, which their first characters show.
-_NUMBER_START = re.compile(r"(?:US|</?\w{1,6}>|[\W_])*+\d[\d.,]*+(?![a-df-z]|-\d)")
+# Names, ids and dates differ from numbers within their first characters.
+_NUMBER_START = r"^(?:US|</?\w{1,6}>|[\W_])*\d[\d.,]*(?:$|-\D|[eE]\W?\d+(?:$|[^\da-z])|[^\d.,a-z-])"
 _AS_TEXT = re.compile(r"""^(?:'|="?)(.*?)"?$""")
 _EMPHASIS = re.compile(r"\*\*|__|`|</?(?:b|u|i|em|strong)>")
 _GAP = r"[ \u00a0\u202f\u2009'\u2019]"
@@ -58,7 +58,7 @@ _CELL = re.compile(
 _PATTERN = r"[-+]?(?:[1-9][0-9]{{0,2}}(?:{group}[0-9]{{2,3}})*{group}[0-9]{{3}}|[0-9]*+)(?:{mark}[0-9]*+)?(?:[eE].+)?"
 _WITH_POINT = re.compile(_PATTERN.format(group=",", mark=r"\."))
 _WITH_COMMA = re.compile(_PATTERN.format(group=r"\.", mark=","))
-_EITHER = re.compile(r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}")
+_EITHER = re.compile(r"^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$")
 
 
 class Marks(NamedTuple):
@@ -89,10 +89,8 @@ def _verdict(text: str) -> bool | None:
 
 
 def _parts(text: str) -> re.Match[str] | None:
-    if not _NUMBER_START.match(text):
-        return None
     bare = _EMPHASIS.sub("", _AS_TEXT.sub(r"\1", text.strip().translate(_AS_ASCII)))
-    return _CELL.fullmatch(bare[1:-1] if bare[0] in "*_" and bare[-1] in "*_" else bare)
+    return _CELL.fullmatch(bare[1:-1] if bare.startswith(("*", "_")) and bare.endswith(("*", "_")) else bare)
 
 
 def _value(written: str, marks: Marks) -> float:
@@ -115,17 +113,22 @@ def parse_number(text: str, marks: Marks) -> tuple[float, float, bool]:
 
 @dataclass(frozen=True)
 class Numbers:
-    """What `parse_number` says of each of some texts. One that has no value and is not `missing` is `unreadable`."""
+    """What `parse_number` says of each of some texts. One that has no value and is not `missing` is `unreadable`.
+
+    A text is `ornate` if it starts as a number and holds more than digits and a decimal mark.
+    """
 
     texts: pl.Series
     value: Floats
     error: Floats
     percent: Mask
+    ornate: Mask
+    digitless: Mask
 
     def _of_words(self, function: Callable[[str], object], dtype: type) -> NDArray[Any]:
-        """A function of the texts that are no numbers. It is NaN or false for the others."""
-        found, words = np.full(len(self.value), None, dtype), np.isnan(self.value)
-        found[words] = np.array([function(text) for text in self.texts.filter(words)], dtype)
+        """A function of the texts that have no digit. It is NaN or false for the others."""
+        found: NDArray[Any] = np.full(len(self.value), None, dtype)
+        found[self.digitless] = np.array([function(text) for text in self.texts.filter(self.digitless)], dtype)
         return found
 
     @cached_property
@@ -148,17 +151,30 @@ class Numbers:
 
 
 def _plain(texts: pl.Series) -> Floats:
-    """The value of each text that needs no tidying, which is nearly every one in a large file."""
     values = texts.cast(pl.Float64, strict=False).to_numpy()
     return np.where(np.isfinite(values), values, np.nan)
 
 
 def parse_numbers(texts: pl.Series, marks: Marks = Marks()) -> Numbers:  # noqa: B008 (it is a tuple)
-    value, error, percent = _plain(texts), np.full(len(texts), np.nan), np.zeros(len(texts), bool)
-    odd = np.isnan(value) | (marks.point_groups or marks.only == "comma")
-    parsed = np.fromiter((parse_number(text, marks) for text in texts.filter(odd)), np.dtype((float, 3)))
-    value[odd], error[odd], percent[odd] = parsed.T
-    return Numbers(texts, value, error, percent)
+    """Nearly every number of a large file is only digits and a mark that leaves no doubt. Polars casts those."""
+    value, error = _plain(texts), np.full(len(texts), np.nan)
+    percent, ornate, digitless = np.zeros(len(texts), bool), np.zeros(len(texts), bool), np.isnan(value)
+    if marks.point_groups or marks.only == "comma":
+        value[texts.str.contains(".", literal=True).to_numpy()] = np.nan
+    rest = np.isnan(value)
+    if any(others := texts.filter(rest)):
+        text = pl.first()
+        by_comma = text.str.contains(r"^[-+]?[0-9]+,[0-9]+$") & ~text.str.contains(_EITHER.pattern)
+        digits, starts, words = others.to_frame().select_seq(
+            digits=pl.when(by_comma, marks.only != "point").then(text.str.replace(",", ".", literal=True)),
+            starts=text.str.contains(_NUMBER_START),
+            words=~text.str.contains(r"\d"),
+        )
+        value[rest], digitless[rest] = _plain(digits), words.to_numpy()
+        ornate[rest] = starts.to_numpy() & np.isnan(value[rest])
+        parsed = np.fromiter((parse_number(text, marks) for text in texts.filter(ornate)), np.dtype((float, 3)))
+        value[ornate], error[ornate], percent[ornate] = parsed.T
+    return Numbers(texts, value, error, percent, ornate, digitless)
 
 
 def find_marks(

@@ -1,9 +1,8 @@
 """A table in long form, a record per result, with the means to parse its fields and to set records aside."""
 
-import math
 import re
 import shlex
-import unicodedata
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,17 +12,17 @@ import numpy as np
 import polars as pl
 
 from benchmetry.sources import limits
+from benchmetry.sources.reading import STEP
 from benchmetry.sources.secrets import redact
-from benchmetry.sources.steps import STEP
 from benchmetry.sources.tabular.dates import parse_dates
 from benchmetry.sources.tabular.fields import TOTAL
-from benchmetry.sources.tabular.grid import Cells, Codes, Floats, Integers, Mask, n_distinct
+from benchmetry.sources.tabular.grid import Cells, Codes, Floats, Integers, Mask, first_rows, n_distinct, row_keys
 from benchmetry.sources.tabular.ledger import TableLedger
 from benchmetry.sources.tabular.names import bare_names
 from benchmetry.sources.tabular.numbers import Marks, Numbers, as_flag, as_step, find_marks, is_missing, parse_numbers
-from benchmetry.sources.tabular.privacy import as_ids, is_private, listed, quotable, row_texts, without_secrets
+from benchmetry.sources.tabular.privacy import as_ids, is_private, listed, quotable, row_texts
 from benchmetry.sources.tabular.words import SUMMARY, meaning, quantity
-from benchmetry.text import counted
+from benchmetry.text import counted, tidy
 
 _AMOUNTS = ("out_of", "tokens", "n_items", "trials", "successes", "cost", "seconds")
 _MEASURES = ("score", "stderr", "chance")
@@ -34,7 +33,7 @@ _AVERAGING = re.compile(r"(m[ai]cro)(?:$|[ _-]?av)")
 
 def _tidy(text: str) -> str:
     usable = len(text) <= limits.NAME_LENGTH and not is_missing(text)
-    return " ".join(unicodedata.normalize("NFC", text).split()) if usable else ""
+    return redact(tidy(text)) if usable else ""
 
 
 @dataclass(frozen=True)
@@ -108,7 +107,7 @@ class Records:
 
     def label(self, field: str) -> Cells | None:
         """Text with its spacing tidied, and with the words for `missing` made blank."""
-        return without_secrets(self.fields[field].rewrite(_tidy)) if field in self else None
+        return self.fields[field].rewrite(_tidy) if field in self else None
 
     def tidy_name(self, field: str) -> Cells:
         written = self.fields[field]
@@ -185,8 +184,8 @@ class Records:
             return
         others = metrics.where(lambda name: meaning(name).certain or quantity(name) not in (None, SUMMARY))
         self.skip(others & ~benchmarks.blank & (not stated and not others.all()), "not a score")
-        pairs = self.frame(benchmark=benchmarks.codes, metric=metrics.rewrite(str.lower).codes).unique()
-        rivals = np.isin(benchmarks.codes, pairs.filter(pl.col("benchmark").is_duplicated())["benchmark"].to_numpy())
+        n_metrics = Counter(benchmark for benchmark, _ in self.distinct(benchmarks, metrics.rewrite(str.lower)))
+        rivals = benchmarks.where(lambda benchmark: n_metrics[benchmark] > 1)
         names = metrics.distinct().sort().to_list()
         if stated:
             wanted = metrics.where(lambda name: name.lower() == stated.lower())
@@ -236,12 +235,11 @@ class Records:
         dates = parse_dates(self.fields[field].texts, self.ledger.name, order=order, place=place)
         return self._detail(field, dates, "a date")
 
-    def distinct(self, first: Cells, second: Cells) -> list[tuple[str, str]]:
-        """The pairs of texts that the accepted records have, in the table's order."""
-        rows = np.flatnonzero(self.alive)
-        pairs = first.codes[rows].astype(np.int64) * len(second.texts) + second.codes[rows]
-        rows = rows[np.sort(np.unique(pairs, return_index=True)[1])]
-        return list(zip(first[rows].to_list(), second[rows].to_list(), strict=True))
+    def distinct(self, *columns: Cells) -> list[Any]:
+        """The different rows of texts that the accepted records have, in the table's order."""
+        alive = [each[self.alive] for each in columns]
+        rows = first_rows([each.codes for each in alive])
+        return list(zip(*(each[rows].to_list() for each in alive), strict=True))
 
     def frame(self, **columns: Cells | pl.Series | Floats | Integers | Codes | None) -> pl.DataFrame:
         """The accepted records' rows. A column that is None or all blank is left out."""
@@ -255,22 +253,15 @@ class Records:
 
 
 def report_repeats(records: Records, keys: Sequence[Cells]) -> None:
-    kind: type[np.unsignedinteger[Any]] = (
-        np.uint32 if math.prod(len(cells.texts) for cells in keys) < 2**32 else np.uint64
-    )
-    combined = np.zeros(len(records.lines), kind)
-    for cells in keys:
-        combined *= kind(len(cells.texts))
-        combined += cells.codes
+    combined = row_keys([cells.codes for cells in keys])
     combined = combined if records.alive.all() else combined[records.alive]
-    ordered = np.sort(combined)
-    if not (repeats := int((ordered[1:] == ordered[:-1]).sum())):
+    if not (repeats := len(combined) - n_distinct([combined])):
         return
     differing = [
         header
         for header, cells in records.unused.items()
         if not (meaning(header).has("repeat") or is_private(header) or header.startswith("#"))
-        and n_distinct([combined, cells.codes[records.alive]]) > len(ordered) - repeats
+        and n_distinct([combined, cells.codes[records.alive]]) > len(combined) - repeats
     ]
     what = "result on the item" if "item" in records else "score"
     message = f"Read as repeats of an earlier {what}: {counted(repeats, 'row')}."

@@ -11,7 +11,7 @@ from benchmetry.settings.plans import HELD, IGNORED, SCORE, Entry
 from benchmetry.sources.tabular import evidence
 from benchmetry.sources.tabular.benchmarks import Named, name_benchmarks
 from benchmetry.sources.tabular.fields import FIELDS, USAGE
-from benchmetry.sources.tabular.grid import Cells, Floats, Integers
+from benchmetry.sources.tabular.grid import Cells, Floats, Integers, first_rows
 from benchmetry.sources.tabular.metadata import model_details
 from benchmetry.sources.tabular.privacy import listed
 from benchmetry.sources.tabular.records import NumericField, Records, report_repeats
@@ -34,7 +34,7 @@ def _measurer(text: str) -> str | None:
 
 def _first_seen(cells: Cells, most: int) -> tuple[list[str], Integers]:
     """The first names in the table's order, and each cell's place among them, or -1."""
-    first = cells[np.sort(np.unique(cells.codes, return_index=True)[1])[:most]]
+    first = cells[first_rows([cells.codes])[:most]]
     places = np.full(len(cells.texts), -1)
     places[first.codes] = np.arange(len(first))
     return first.to_list(), places[cells.codes]
@@ -205,15 +205,12 @@ def read_scores(records: Records) -> dict[Table, pl.DataFrame]:
         origin=records.label("origin"),
         settings=records.settings(),
         **{field: records.amount(field) for field in USAGE},
-        note=(notes := named.keys.rewrite(held.get)),
+        note=named.keys.rewrite(held.get),
         file=Cells.filled(ledger.name, len(records.lines)),
     )
-    is_held = ~notes.blank[records.alive]
-    tables = {
-        READ_SCORES: rows[np.flatnonzero(~is_held)].drop("note"),
-        READ_HELD: rows[np.flatnonzero(is_held)],
-        READ_BENCHMARKS: directions,
-    }
+    tables = {READ_SCORES: rows.drop("note"), READ_BENCHMARKS: directions}
+    if held:
+        tables |= {READ_SCORES: rows.filter(pl.col("note").is_null()).drop("note"), READ_HELD: rows.drop_nulls("note")}
     if any(field in records for field in FIELDS["models"] if field != "model"):
         tables[READ_MODELS] = records.frame(model=models, **model_details(records)).unique(maintain_order=True)
     return {table: frame for table, frame in tables.items() if len(frame)}
