@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Literal
 
 import polars as pl
+import polars.selectors as cs
 
 SqlType = Literal["VARCHAR", "DOUBLE", "BIGINT", "BOOLEAN", "DATE", "TIMESTAMP"]
 POLARS_TYPES: dict[SqlType, pl.DataType] = {
@@ -63,14 +64,9 @@ class Table:
         absent = [column.name for column in self.columns if column.required and column.name not in frame.columns]
         if unknown or absent:
             raise ValueError(f"table {self.name}: undeclared columns {unknown}, absent columns {absent}")
-
-        def typed(name: str, dtype: pl.DataType) -> pl.Expr:
-            if name not in frame.columns:
-                return pl.lit(None, dtype).alias(name)
-            value = pl.col(name).fill_nan(None) if frame.schema[name].is_float() else pl.col(name)
-            return value.cast(dtype)
-
-        return frame.with_columns(typed(name, dtype) for name, dtype in self.schema.items()).select(*self.schema)
+        nulls = (pl.lit(None, dtype).alias(name) for name, dtype in self.schema.items() if name not in frame)
+        filled = frame.lazy().with_columns(cs.float().fill_nan(None), *nulls)
+        return filled.select(cs.by_name(self.schema)).cast(pl.Schema(self.schema)).collect(engine="in-memory")
 
 
 MODEL = Column("model", "VARCHAR", "The model's catalogue name.", required=True)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 
 import duckdb
@@ -39,9 +40,15 @@ def fetch(connection: duckdb.DuckDBPyConnection, sql: str, parameters: object = 
         raise duckdb.Error(str(error).removeprefix("got external error: ")) from None
 
 
+@cache
+def _scratch_database() -> duckdb.DuckDBPyConnection:
+    """Each cursor has its own registered frames. One thread keeps sums the same from run to run."""
+    return connect(threads=1)
+
+
 def run_sql(name: str, frames: Mapping[str, pl.DataFrame], **parameters: object) -> pl.DataFrame:
-    """Run a named query over frames. One thread keeps sums the same from run to run."""
-    with connect(threads=1) as connection:
+    """Run a named query over frames."""
+    with _scratch_database().cursor() as connection:
         for table, frame in frames.items():
             connection.register(table, frame.to_arrow())
         return fetch(connection, sql_text(name), parameters or None)
