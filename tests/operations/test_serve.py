@@ -6,6 +6,7 @@ import sys
 
 import dagster as dg
 import psutil
+import pytest
 import requests
 
 from benchmetry.pipelines import automation, build_definitions
