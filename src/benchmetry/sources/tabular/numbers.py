@@ -124,6 +124,8 @@ class Numbers:
     percent: Mask
     ornate: Mask
     digitless: Mask
+    state: Mask
+    """It says why there is no result."""
 
     def _of_words(self, function: Callable[[str], object], dtype: type) -> NDArray[Any]:
         """A function of the texts that have no digit. It is NaN or false for the others."""
@@ -136,6 +138,10 @@ class Numbers:
         return self._of_words(_MISSING.fullmatch, bool)
 
     @property
+    def excused(self) -> Mask:
+        return self.missing | self.state
+
+    @property
     def unreadable(self) -> Mask:
         return np.isnan(self.value) & ~self.missing
 
@@ -143,11 +149,6 @@ class Numbers:
     def result(self) -> Floats:
         """The value, with a percentage as a share of 1, or else 1 or 0 for a verdict."""
         return np.where(np.isnan(self.value), self._of_words(_verdict, float), self.value / (1 + 99 * self.percent))
-
-    @cached_property
-    def excused(self) -> Mask:
-        """Which are missing, or say why there is no result."""
-        return self.missing | self.texts.str.contains(f"{ERRORED}|{UNSCORED}").to_numpy()
 
 
 def _plain(texts: pl.Series) -> Floats:
@@ -158,23 +159,29 @@ def _plain(texts: pl.Series) -> Floats:
 def parse_numbers(texts: pl.Series, marks: Marks = Marks()) -> Numbers:  # noqa: B008 (it is a tuple)
     """Nearly every number of a large file is only digits and a mark that leaves no doubt. Polars casts those."""
     value, error = _plain(texts), np.full(len(texts), np.nan)
-    percent, ornate, digitless = np.zeros(len(texts), bool), np.zeros(len(texts), bool), np.isnan(value)
+    percent, ornate, state = np.zeros((3, len(texts)), bool)
+    digitless = np.isnan(value)
     if marks.point_groups or marks.only == "comma":
         value[texts.str.contains(".", literal=True).to_numpy()] = np.nan
     rest = np.isnan(value)
     if any(others := texts.filter(rest)):
         text = pl.first()
         by_comma = text.str.contains(r"^[-+]?[0-9]+,[0-9]+$") & ~text.str.contains(_EITHER.pattern)
-        digits, starts, words = others.to_frame().select_seq(
+        digits, starts, words, states = others.to_frame().select_seq(
             digits=pl.when(by_comma, marks.only != "point").then(text.str.replace(",", ".", literal=True)),
             starts=text.str.contains(_NUMBER_START),
             words=~text.str.contains(r"\d"),
+            states=text.str.contains(f"{ERRORED}|{UNSCORED}"),
         )
-        value[rest], digitless[rest] = _plain(digits), words.to_numpy()
+        value[rest], digitless[rest], state[rest] = _plain(digits), words.to_numpy(), states.to_numpy()
         ornate[rest] = starts.to_numpy() & np.isnan(value[rest])
         parsed = np.fromiter((parse_number(text, marks) for text in texts.filter(ornate)), np.dtype((float, 3)))
         value[ornate], error[ornate], percent[ornate] = parsed.T
-    return Numbers(texts, value, error, percent, ornate, digitless)
+    return Numbers(texts, value, error, percent, ornate, digitless, state)
+
+
+def has_decimal_comma(texts: pl.Series) -> bool:
+    return any(re.fullmatch(r"-?[0-9]+,[0-9]{1,2}", text) for text in texts.filter(np.isnan(_plain(texts))))
 
 
 def find_marks(

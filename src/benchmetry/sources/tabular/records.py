@@ -19,7 +19,16 @@ from benchmetry.sources.tabular.fields import TOTAL
 from benchmetry.sources.tabular.grid import Cells, Codes, Floats, Integers, Mask, first_rows, n_distinct, row_keys
 from benchmetry.sources.tabular.ledger import TableLedger
 from benchmetry.sources.tabular.names import bare_names
-from benchmetry.sources.tabular.numbers import Marks, Numbers, as_flag, as_step, find_marks, is_missing, parse_numbers
+from benchmetry.sources.tabular.numbers import (
+    Marks,
+    Numbers,
+    as_flag,
+    as_step,
+    find_marks,
+    has_decimal_comma,
+    is_missing,
+    parse_numbers,
+)
 from benchmetry.sources.tabular.privacy import as_ids, is_private, listed, quotable, row_texts
 from benchmetry.sources.tabular.words import SUMMARY, meaning, quantity
 from benchmetry.text import counted, tidy
@@ -207,7 +216,7 @@ class Records:
             texts = pl.concat([self.fields[each].texts for each in (*_MEASURES, *_AMOUNTS) if each in self])
             counts = field in _AMOUNTS
             marks = find_marks(texts, ledger.name, stated=ledger.options.decimal, habit=ledger.habit, counts=counts)
-        if field == "score" and (not marks.comma_groups or cells.texts.str.contains(r"^-?[0-9]+,[0-9]{1,2}$").any()):
+        if field == "score" and (not marks.comma_groups or has_decimal_comma(cells.texts)):
             ledger.notes.append("The decimal mark is a comma.")
         return NumericField(cells.codes, parse_numbers(cells.texts, marks))
 

@@ -205,10 +205,10 @@ def read_scores(records: Records) -> dict[Table, pl.DataFrame]:
         origin=records.label("origin"),
         settings=records.settings(),
         **{field: records.amount(field) for field in USAGE},
-        note=named.keys.rewrite(held.get),
+        note=named.keys.rewrite(held.get) if held else None,
         file=Cells.filled(ledger.name, len(records.lines)),
     )
-    tables = {READ_SCORES: rows.drop("note"), READ_BENCHMARKS: directions}
+    tables = {READ_SCORES: rows, READ_BENCHMARKS: directions}
     if held:
         tables |= {READ_SCORES: rows.filter(pl.col("note").is_null()).drop("note"), READ_HELD: rows.drop_nulls("note")}
     if any(field in records for field in FIELDS["models"] if field != "model"):
