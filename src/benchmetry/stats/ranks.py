@@ -1,5 +1,7 @@
 """Ranks, their correlation, and how far they could be off. scipy.stats is slow to import, so it loads on use."""
 
+import inspect
+
 import numpy as np
 from scipy.special import ndtri
 
@@ -56,13 +58,13 @@ def spearman(first: Array, second: Array) -> float:
 
 
 def spearman_by_row(rows: Array, other: Array) -> Array:
-    """`spearman` of each row with `other`. One call ranks them all, where `spearmanr` would loop."""
+    """`spearman` along the last axis of `rows`. One call ranks them all, where `spearmanr` would loop."""
     from scipy.stats import rankdata
 
     known = np.isfinite(rows) & np.isfinite(other)
     # Unknown values rank last, so they leave the known ones' ranks as they are.
-    ranks = rankdata([np.where(known, values, np.inf) for values in (rows, other)], axis=2)
-    first, second = known * (ranks - (known.sum(axis=1, keepdims=True) + 1) / 2)
+    ranks = rankdata(np.array([np.where(known, values, np.inf) for values in (rows, other)]), axis=-1)
+    first, second = known * (ranks - (known.sum(axis=-1, keepdims=True) + 1) / 2)
     spread = np.sqrt(np.vecdot(first, first) * np.vecdot(second, second))
     return ratio(np.vecdot(first, second), spread, 0).clip(-1, 1)
 
@@ -75,4 +77,5 @@ def kendall_tau(first: Array, second: Array) -> float:
     from scipy.stats import kendalltau
 
     known = ~np.isnan(first + second)
-    return float(kendalltau(first[known], second[known]).statistic) if known.sum() > 1 else np.nan
+    # SciPy's wrapper for axes and NaN takes twice as long as the statistic.
+    return float(inspect.unwrap(kendalltau)(first[known], second[known]).statistic) if known.sum() > 1 else np.nan
