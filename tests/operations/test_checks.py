@@ -63,8 +63,8 @@ def test_a_pass_counts_only_for_the_bytes_that_were_checked(tables):
 def test_only_new_parts_are_checked_and_a_key_cannot_hide_beside_an_old_one(tables, monkeypatch):
     first, middle, last = (put(tables, [(f"{name}{n}", "low", 1.0, 2.0) for n in range(5)]) for name in "amz")
     assert checks.check_table(tables, TABLE, first + middle + last).failures == ()
-    seen, batch = [], checks._batch
-    monkeypatch.setattr(checks, "_batch", lambda frame: seen.append(frame.height) or batch(frame))
+    seen, failures = [], checks._failures
+    monkeypatch.setattr(checks, "_failures", lambda *given: seen.append(given[-1].height) or failures(*given))
     assert checks.check_table(tables, TABLE, first + put(tables, GOOD[1:2]) + last).failures == ()
     assert seen == [1 + 2], "the new row and its two neighbours"
     for name in ("a4", "z0"):

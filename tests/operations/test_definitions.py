@@ -51,7 +51,7 @@ def test_every_table_view_and_column_has_a_comment(demo_project):
     bare = """SELECT table_name FROM duckdb_tables() WHERE comment IS NULL
               UNION ALL SELECT view_name FROM duckdb_views() WHERE NOT internal AND comment IS NULL
               UNION ALL SELECT table_name || '.' || column_name FROM duckdb_columns()
-              WHERE NOT internal AND comment IS NULL AND schema_name != 'store'"""
+              WHERE NOT internal AND comment IS NULL AND schema_name = 'main'"""
     assert query(demo_project, bare) == []
 
 

@@ -15,7 +15,7 @@ from benchmetry.warehouse.files import digest
 from benchmetry.warehouse.parts import Parts, Work, row_count
 from benchmetry.warehouse.store import PART_ROWS, Store
 
-_KEY, _REQUIRED = "(key)", "(required)"
+_KEY, _NOT_NULL = "(key)", "ExpectColumnValuesToNotBeNull"
 _EXAMPLES = 5
 # A Great Expectations context is global to the process.
 _ONE_AT_A_TIME = threading.Lock()
@@ -105,13 +105,15 @@ class _Rule(NamedTuple):
     def build(self) -> Any:
         return getattr(great_expectations().expectations, self.expectation)(**self.arguments)
 
-
-def _not_null(column: str) -> _Rule:
-    return _Rule(f"{column} is NULL", "ExpectColumnValuesToNotBeNull", {"column": column}, ())
+    def applies_to(self, frame: pl.DataFrame) -> bool:
+        """Each expectation takes milliseconds, however few the rows. One about NULLs needs some, and others values."""
+        nulls = [frame[name].null_count() for name in self.columns]
+        return any(nulls) if self.expectation == _NOT_NULL else max(nulls) < frame.height
 
 
 def _rules(table: Table) -> list[_Rule]:
-    rules = [_not_null(column.name) for column in table.columns if column.required]
+    required = (column.name for column in table.columns if column.required)
+    rules = [_Rule(f"{name} is NULL", _NOT_NULL, {"column": name}, (name,)) for name in required]
     for column in table.columns:
         name = column.name
         if column.values:
@@ -135,20 +137,15 @@ def _rules(table: Table) -> list[_Rule]:
 
 
 def _failures(table: Table, rules: list[_Rule], frame: pl.DataFrame) -> Iterator[str]:
-    required = [column.name for column in table.columns if column.required]
-    frame = frame.with_columns(
-        (pl.struct(table.key).rle_id() if table.key else pl.int_range(pl.len())).alias(_KEY),
-        pl.when(pl.all_horizontal(True, *(pl.col(name).is_not_null() for name in required))).then(0).alias(_REQUIRED),
-    )
-    # Each expectation takes milliseconds, however few the rows. So one stands for all the required columns until it
-    # fails, and a column without values gets none.
-    with_values = {column.name for column in frame if column.null_count() < frame.height}
-    brief = [_not_null(_REQUIRED), *(rule for rule in rules if rule.columns and with_values.issuperset(rule.columns))]
-    checked = list(dict.fromkeys([_REQUIRED, *(name for rule in brief for name in rule.columns)]))
-    suite = great_expectations().ExpectationSuite(name=table.name, expectations=[rule.build() for rule in brief])
-    if _batch(frame.select(checked)).validate(suite, result_format="BOOLEAN_ONLY").success:
+    frame = frame.with_columns((pl.struct(table.key).rle_id() if table.key else pl.int_range(pl.len())).alias(_KEY))
+    rules = [rule for rule in rules if rule.applies_to(frame)]
+    if not rules:
         return
-    batch = _batch(frame)
+    checked = dict.fromkeys(name for rule in rules for name in rule.columns)
+    batch = _batches().get_batch({"dataframe": frame.select(*checked).to_pandas()})
+    suite = great_expectations().ExpectationSuite(name=table.name, expectations=[rule.build() for rule in rules])
+    if batch.validate(suite, result_format="BOOLEAN_ONLY").success:
+        return
     outcomes = [(rule, batch.validate(rule.build(), result_format="SUMMARY")) for rule in rules]
     failed = [(rule, outcome.result) for rule, outcome in outcomes if not outcome.success]
     assert failed, f"{table.name}: the suite failed, but none of its expectations did"
@@ -157,7 +154,3 @@ def _failures(table: Table, rules: list[_Rule], frame: pl.DataFrame) -> Iterator
         examples = frame[positions].select(table.key or frame.columns[:3]).rows()
         count = result.get("unexpected_count", "some")
         yield f"{table.name}: {rule.failure} in {count} of its rows, such as {', '.join(map(str, examples))}"
-
-
-def _batch(frame: pl.DataFrame) -> Any:
-    return _batches().get_batch({"dataframe": frame.to_pandas()})
