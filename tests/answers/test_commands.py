@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 
 from benchmetry.assets.catalog import reconcile_runs
+from benchmetry.assets.texts import collect_texts
 from benchmetry.errors import BenchmetryError
 from benchmetry.workflows.best import Board, first_trusted, first_well_measured, narrowed, rivals, tied, with_costs
 from support import query
@@ -99,7 +100,7 @@ def test_a_training_run_and_a_stray_item_file_get_plain_words(tmp_path):
     assert "No model is ranked overall. An ability scale needs scores of two models." in invoke(tmp_path, "best")
 
     items = write(tmp_path / "bank.csv", "item,text,key\n" + "".join(f"q{n},What is {n}?,A\n" for n in range(30)))
-    with only_stages(reconcile_runs):
+    with only_stages(reconcile_runs, collect_texts):
         said = invoke(tmp_path, "run", write(tmp_path / "r.csv", responses_csv("exam")), items)
     assert "give --benchmark exam" in said
 

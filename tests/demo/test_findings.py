@@ -2,6 +2,7 @@
 
 import dataclasses
 import shlex
+import shutil
 
 import polars as pl
 import pytest
@@ -87,7 +88,7 @@ def test_the_demo_tells_of_a_repair_a_training_run_and_a_board(demo_output):
 def test_the_suggested_commands_work(demo_project, demo_output):
     assert "Wrong answer key" in demo_output
     commands = [shlex.split(line) for line in demo_output.splitlines() if "benchmetry -C " in line]
-    assert all(command[:2] == ["benchmetry", "-C"] for command in commands)
+    assert all(shutil.which(command[0]) for command in commands)
     outputs = {command[3]: invoke(*command[2:]) for command in commands}
     assert outputs["gate"].startswith("Pass")
     assert "sim-functions" in outputs["checkpoints"]
