@@ -9,25 +9,19 @@ from pathlib import Path
 
 import polars as pl
 import pytest
-from click.testing import CliRunner
 
-from benchmetry.cli.main import cli
+from benchmetry.tables import versioned_tables
 from benchmetry.tables.readings import READ_ITEMS, READ_RESPONSES, READ_RUNS, READ_SCORES
+from benchmetry.warehouse.reader import Warehouse
 from support import ROOT, query
 from support.logs import PROMPT, SECRET, everything, read, read_all, rows
-from support.projects import write
+from support.projects import invoke, write
 
 TOOLS = ROOT / ".tools" / "harnesses" / "bin"
 SCRIPTS = Path(__file__).with_name("harness_scripts")
 pytestmark = pytest.mark.skipif(
     not (TOOLS / "inspect").exists(), reason="install tests/harness-requirements.txt into .tools/harnesses"
 )
-
-
-def benchmetry(project, *arguments):
-    done = CliRunner().invoke(cli, ["-C", str(project), *map(str, arguments)], catch_exceptions=False)
-    assert done.exit_code == 0, done.output
-    return done
 
 
 def tool(folder, program, *arguments):
@@ -37,13 +31,13 @@ def tool(folder, program, *arguments):
     assert done.returncode == 0, done.stdout + done.stderr
 
 
-def check_lm_eval_logs(folder):
+def test_lm_evals_logs_are_read(folder):
     readings = read_all(folder / "lm-eval-logs")
     for reading in readings:
         responses = reading.rows(READ_RESPONSES).join(reading.rows(READ_ITEMS), on=["benchmark", "item"])
-        assert (
-            responses.select((pl.col("answer") == pl.col("key")) == pl.col("score").cast(bool)).to_series().sum() >= 36
-        )
+        choices = responses.filter(benchmark="toy")
+        assert choices.height == 36, "the two tasks of the group"
+        assert ((choices["answer"] == choices["key"]) == choices["score"].cast(bool)).all(ignore_nulls=False)
         part = pl.when(pl.col("harness").str.contains("macro average")).then("subset")
         means = (
             responses.group_by("harness", part).agg(pl.mean("score") * 100).group_by("harness").agg(pl.mean("score"))
@@ -57,7 +51,7 @@ def check_lm_eval_logs(folder):
     assert rows(read_all(folder / "lm-eval-logs", metric="acc_norm")[1], READ_RESPONSES, "answer").count(None) == 0
 
 
-def check_inspect_logs(folder):
+def test_inspects_logs_are_read(folder):
     with zipfile.ZipFile(next((folder / "inspect-logs").glob("*.eval"))) as archive:
         assert archive.getinfo("header.json").compress_type == 93, "Zstandard"
     archived, plain = read_all(folder / "rough")
@@ -76,53 +70,60 @@ def check_inspect_logs(folder):
     assert set(first) == set(second)
 
 
-def publish(folder, logs, benchmark, n_items):
-    """Run the whole job on eight models' logs; each must be its own run, and agree with its headline."""
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    """Both tools' logs, and a project that ran the whole job on eight models' logs from each."""
+    folder = tmp_path_factory.mktemp("harnesses")
+    tool(folder, "python", SCRIPTS / "run_lm_eval.py")
+    shutil.copy(SCRIPTS / "inspect_tasks.py", folder)
+    tool(folder, "python", "inspect_tasks.py")
+    write(folder / "project/benchmetry.toml", "catalog.fit_checkpoints = true\n")
+    invoke(folder / "project", "run", folder / "lm-eval-logs", folder / "inspect-logs")
+    return folder
+
+
+@pytest.mark.parametrize(("benchmark", "n_items"), [("toy", 36), ("toy_choices", 24)])
+def test_each_log_is_a_run_of_its_own_that_agrees_with_its_headline(folder, benchmark, n_items):
     project = folder / "project"
-    write(project / "benchmetry.toml", "catalog.fit_checkpoints = true\n")
-    benchmetry(project, "run", folder / logs)
     runs = query(project, "SELECT count(DISTINCT model), bool_and(in_fit) FROM runs WHERE benchmark = ?", benchmark)
     assert runs == [(8, True)]
     assert query(project, "SELECT count(*) FROM responses WHERE benchmark = ?", benchmark) == [(8 * n_items,)]
-    tables = query(project, "SELECT table_name FROM duckdb_tables() WHERE schema_name = 'main'")
-    published = repr([query(project, f'FROM "{name}"') for (name,) in tables])
+
+
+def test_no_secret_or_prompt_is_published(folder):
+    with Warehouse(folder / "project") as warehouse:
+        published = repr([warehouse.table(table).rows() for table in versioned_tables()])
+    assert "toy_choices" in published
     assert SECRET not in published
     assert PROMPT not in published
-    return project
 
 
 def check_subset_run(project, benchmark, folder):
     """The tool ran exactly the chosen items, and `score` takes its log."""
-    chosen = benchmetry(project, "subset", benchmark, "--size", 10).stdout.split()
+    chosen = invoke(project, "subset", benchmark, "--size", 10).split()
     reading = read(folder)
     assert len(chosen) == 10
     assert sorted(rows(reading, READ_RESPONSES, "item")) == sorted(chosen)
     assert all(rows(reading, READ_SCORES, "partial"))
-    (scored,) = json.loads(benchmetry(project, "score", benchmark, folder, "--format", "json").stdout)
+    (scored,) = json.loads(invoke(project, "score", benchmark, folder, "--format", "json"))
     assert scored["n_items"] == 10
 
 
-def test_lm_evaluation_harness(tmp_path):
-    tool(tmp_path, "python", SCRIPTS / "run_lm_eval.py")
-    check_lm_eval_logs(tmp_path)
-    project = publish(tmp_path, "lm-eval-logs", "toy", 36)
-    subset = tmp_path / "subset.json"
-    benchmetry(project, "subset", "toy", "--size", 10, "--for", "lm-eval", "--output", subset)
+def test_lm_eval_runs_a_subset(folder):
+    project, subset = folder / "project", folder / "subset.json"
+    invoke(project, "subset", "toy", "--size", 10, "--for", "lm-eval", "--output", subset)
     tool(
-        tmp_path,
+        folder,
         "lm_eval",
         *("--model", "dummy", "--model_args", "pretrained=sim/new", "--include_path", "tasks"),
         *("--tasks", ",".join(json.loads(subset.read_text())), "--samples", subset),
-        *("--log_samples", "--output_path", "new"),
+        *("--log_samples", "--output_path", "lm-eval-subset"),
     )
-    check_subset_run(project, "toy", tmp_path / "new")
+    check_subset_run(project, "toy", folder / "lm-eval-subset")
 
 
-def test_inspect(tmp_path):
-    shutil.copy(SCRIPTS / "inspect_tasks.py", tmp_path)
-    tool(tmp_path, "python", "inspect_tasks.py")
-    check_inspect_logs(tmp_path)
-    project = publish(tmp_path, "inspect-logs", "toy_choices", 24)
-    ids = benchmetry(project, "subset", "toy_choices", "--size", 10, "--for", "inspect").stdout.strip()
-    tool(tmp_path, "inspect", "eval", "inspect_tasks.py", "--sample-id", ids, "--log-dir", "new", "--display", "none")
-    check_subset_run(project, "toy_choices", tmp_path / "new")
+def test_inspect_runs_a_subset(folder):
+    project, logs = folder / "project", folder / "inspect-subset"
+    ids = invoke(project, "subset", "toy_choices", "--size", 10, "--for", "inspect").strip()
+    tool(folder, "inspect", "eval", "inspect_tasks.py", "--sample-id", ids, "--log-dir", logs, "--display", "none")
+    check_subset_run(project, "toy_choices", logs)

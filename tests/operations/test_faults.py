@@ -123,11 +123,12 @@ def test_a_kill_between_any_two_steps_of_publish(project, tmp_path):
             # What the next run does: it finishes a committed swap, or else publishes again.
             opened = Project.open(victim)
             with opened.lock():
-                refresh_warehouse(opened) if len(load_versions(opened)) == 2 else publish(
-                    opened, Version.load(manifest)
-                )
+                if len(load_versions(opened)) == 2:
+                    refresh_warehouse(opened)
+                else:
+                    publish(opened, Version.load(manifest))
             assert query(victim, STATE) == NEW and not list(victim.glob("store/scratch/*"))
-    assert len(seen) >= 8, "the copy, the transaction, the manifest, the swap and the stamp are each interrupted"
+    assert len(seen) >= 8, "the hook no longer sees the steps of publish"
     assert seen == [OLD] * seen.count(OLD) + [NEW] * seen.count(NEW)
     assert OLD in seen and NEW in seen
 

@@ -20,6 +20,7 @@ from benchmetry.runner.build import READ_TABLES, Build
 from benchmetry.runner.shares import tables_needed
 from benchmetry.runner.stage import stage
 from benchmetry.tables.calibration import COMPLETED_SCORES
+from benchmetry.tables.ingest import SOURCES
 from benchmetry.warehouse.project import Project
 
 MARCH, APRIL, MAY = date(2026, 3, 1), date(2026, 4, 1), date(2026, 5, 1)
@@ -76,7 +77,7 @@ def only_stages(*kept):
     needed = {COMPLETED_SCORES, *(table for each in kept for table in tables_needed(each))}
     lacking = needed - {*READ_TABLES, *(table for each in kept for table in each.outputs)}
 
-    @stage(group="catalog", inputs=[], outputs=sorted(lacking, key=lambda table: table.name))
+    @stage(group="catalog", inputs=[SOURCES], outputs=sorted(lacking, key=lambda table: table.name))
     def leave_empty(_):
         """Stands in for the stages that are left out."""
         return {}
