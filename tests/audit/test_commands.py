@@ -59,7 +59,7 @@ def test_the_summary_leads_with_the_planted_faults_and_the_trust_verdict(demo_pr
     assert "There are no preference votes" in text.split("Not measured")[1]
     assert set(rows(demo_project, "audit", "sim-quiz", "--limit", 5)["item"]) == set(PLANTED.wrong_keys)
     whole = json.loads(call(demo_project, "audit", "sim-quiz", "--format", "json"))
-    assert (len(whole["items"]), whole["card"]["n_items"]) == (20, 200)
+    assert (len(whole["items"]), whole["card"]["n_items"]) == (20, 200), "the default limit, and the whole quiz"
 
 
 @pytest.mark.parametrize("section", SECTIONS)
@@ -240,7 +240,7 @@ def test_one_refused_item_does_not_lose_the_rest_and_is_asked_again(project, end
     endpoint.replies += [(400, {"error": "too long"})] * 4
     assert ask(project)["opinion"].to_list() == [*[None] * 4, "broken"]
     assert ask(project)["opinion"].to_list() == ["broken"] * 5
-    assert len(endpoint.requests) == 9
+    assert len(endpoint.requests) == 5 + 4, "only the refused items are asked again"
 
 
 def test_an_overloaded_server_gets_the_wait_that_it_asks_for(project, endpoint):
@@ -267,7 +267,7 @@ def test_a_server_that_stays_down_ends_the_round(project, endpoint):
     endpoint.replies += [(503, "")] * 99
     with pytest.raises(BenchmetryError, match="503, for 3 items in a row"):
         ask(project)
-    assert len(endpoint.requests) == 12
+    assert len(endpoint.requests) == 3 * 4, "three items, each tried four times"
 
 
 def test_a_refusal_quotes_the_server_without_the_key(project, endpoint):

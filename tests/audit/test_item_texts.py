@@ -118,10 +118,11 @@ def test_text_is_in_no_table_or_output_unless_asked_for(project, tmp_path):
     invoke(project, "export", "--output", tmp_path / "export", "--format", "csv")
     invoke(project, "report", "--output", tmp_path / "report.html")
     written = [path for path in tmp_path.rglob("*") if path.is_file()]
-    assert len(written) > 20
+    assert {"report.html", "items.csv", "rejected_rows.csv"} <= {path.name for path in written}
     assert not [path for path in written if PRIVATE.encode() in path.read_bytes()]
     invoke(project, "export", "item_texts", "--output", tmp_path / "asked")
-    assert pl.read_parquet(tmp_path / "asked/item_texts.parquet")["text"].str.contains(PRIVATE).sum() == 311
+    texts = pl.read_parquet(tmp_path / "asked/item_texts.parquet").filter(pl.col("text").str.contains(PRIVATE))
+    assert dict(texts["benchmark"].value_counts().rows()) == {"exam": 240, "noise": 70 + 1}, "every item, and the copy"
     for arguments in (["audit"], ["audit", "--section", "duplicates"], ["difficulty"]):
         for output_format in ("table", "csv", "json"):
             command = [*arguments, "exam", "--format", output_format]

@@ -41,7 +41,7 @@ def test_wrong_keys_in_mmlu_come_early_and_the_agreed_answer_is_never_the_key():
     review = audit.review_items(wide["correct"].to_numpy(), answers=wide["answer"].to_numpy())
     priority, wrong = review["priority"].to_numpy(), (labels["error_type"] == "wrong_groundtruth").to_numpy()
     assert average_precision(priority, wrong) >= 0.45
-    assert review["other_answer"].count() > 50
+    assert review["other_answer"].count() > 50, "the next line has answers to check"
     assert not (review["other_answer"] == labels["key"]).any()
 
 

@@ -42,7 +42,7 @@ def test_intervals_hold_and_are_wider_for_one_score_models(large):
 @pytest.mark.parametrize(("tier", "points"), [("high", 5), ("medium", 10)])
 def test_tiers_keep_their_promise(large, tier, points):
     cells = large[2].filter(tier=tier)
-    assert cells.height > 100
+    assert cells.height > 100, "enough cells to judge the promise"
     assert (cells["error"] <= points).mean() >= 0.87
 
 
@@ -290,7 +290,7 @@ def test_new_models_are_not_ranked_low_on_retired_benchmarks():
     retired = scores.filter(pl.col("benchmark").is_in(["mmlu", "gsm8k", "bbh"]))
     bars = retired.group_by("benchmark").agg(bar=pl.col("score").quantile(0.75))
     cells = complete(scores).cells.filter(pl.col("model").is_in(best)).join(bars, on="benchmark")
-    assert cells.height == 60
+    assert cells.height == len(best) * bars.height
     assert (cells["score"] > cells["bar"]).all()
 
 

@@ -31,9 +31,9 @@ def alone():
 
 
 @pytest.fixture(scope="module")
-def lab():
+def lab(alone):
     """A hundred own models, on twelve private benchmarks and a few public ones."""
-    return tables(SCORES.filter(IS_OURS, IS_PRIVATE | (pl.col("benchmark") < "b003")))
+    return tables(SCORES.filter(IS_OURS, IS_PRIVATE | (pl.col("benchmark") < "b003")), fitted=alone)
 
 
 @pytest.mark.parametrize("name", [*OF_MODELS, *OF_BOARDS])
@@ -43,7 +43,7 @@ def test_own_models_and_benchmarks_only_add_rows(alone, lab, name):
 
 def test_an_own_score_of_a_reference_model_changes_that_models_estimates_and_no_other_row(alone):
     score = HIDDEN.filter(~IS_PRIVATE, model="m007").head(1).with_columns(score=1.0)
-    after = tables(score)
+    after = tables(score, fitted=alone)
     for name in OF_MODELS:
         assert_frame_equal(*(each[name].filter(pl.col("model") != "m007") for each in (alone, after)), check_exact=True)
     for name in OF_BOARDS:
@@ -53,16 +53,16 @@ def test_an_own_score_of_a_reference_model_changes_that_models_estimates_and_no_
     assert (cells["score"] != cells["score_right"]).sum() > 1
 
 
-def test_own_models_on_public_benchmarks_do_not_move_each_other():
+def test_own_models_on_public_benchmarks_do_not_move_each_other(alone):
     one = SCORES.filter(~IS_PRIVATE, model="m150")
-    few, many = tables(one), tables(pl.concat([one, junk(["b000", "b001", "b002", "b003"])]))
+    few, many = (tables(own, fitted=alone) for own in (one, pl.concat([one, junk(["b000", "b001", "b002", "b003"])])))
     for name in ("completed_scores", "overall_abilities"):
         assert_frame_equal(*(each[name].filter(model="m150") for each in (few, many)), abs_tol=0.011)
 
 
 def test_an_own_model_takes_the_place_of_its_twin_in_the_reference(alone):
     twin = alone["overall_abilities"].filter(rank=20).row(0, named=True)
-    found = tables(PUBLIC.filter(model=twin["model"]).with_columns(model=pl.lit("ours")))["overall_abilities"]
+    found = tables(PUBLIC.filter(model=twin["model"]).with_columns(model=pl.lit("ours")), fitted=alone)["overall_abilities"]
     ours = found.filter(model="ours").row(0, named=True)
     assert ours["ability"] == pytest.approx(twin["ability"], abs=1e-3) and ours["rank"] in (20, 21)
     assert ours["hi"] - ours["lo"] == pytest.approx(twin["hi"] - twin["lo"], rel=0.15) and not ours["reference"]
@@ -83,8 +83,8 @@ def test_every_named_curve_is_stored(lab):
     assert named.join(lab["calibrations"], on=named.columns, how="anti").is_empty()
 
 
-def test_an_own_benchmark_can_anchor_the_scale():
-    found = tables(SCORES.filter(IS_OURS), anchor_benchmark="b020")
+def test_an_own_benchmark_can_anchor_the_scale(alone):
+    found = tables(SCORES.filter(IS_OURS), fitted=alone, anchor_benchmark="b020")
     assert found["overall_fit"]["anchor", "anchor_rule"].row(0) == ("b020", "named benchmark")
     curve = found["benchmark_parameters"].filter(benchmark="b020")["difficulty", "discrimination"].row()
     assert curve == pytest.approx((0, 1))
@@ -99,6 +99,7 @@ def test_a_benchmark_that_the_reference_hardly_has_is_fitted_on_own_scores():
 
 
 def test_strict_mode_places_own_data_too():
-    before, after = (tables(own, mode="strict")["completed_scores"] for own in (None, SCORES.filter(IS_OURS)))
+    alone = tables(mode="strict")
+    before, after = (each["completed_scores"] for each in (alone, tables(SCORES.filter(IS_OURS), fitted=alone, mode="strict")))
     assert set(before.rows()) < set(after.rows())
     assert after.filter(IS_OURS, IS_PRIVATE, method="curve").height > 100

@@ -33,10 +33,12 @@ def test_every_row_of_epochs_exports_is_accounted_for(folder):
     reading = PUBLIC_SOURCES["epoch"].read(Document(path.name, path))
     assert rows_read(reading) == sum(len(list(csv.DictReader(io.StringIO(text)))) for text in texts)
     assert not reading.warnings
-    assert reading.rows(REJECTED_ROWS)["reason"].str.contains("another size").to_list() == [True] * 4
+    reasons = reading.rows(REJECTED_ROWS)["reason"]
+    assert reasons.str.contains("another size").to_list() == [True] * 4, "only the four misfiled rows are rejected"
 
 
-def test_the_other_sources_row_counts():
+def test_no_other_source_loses_or_repeats_a_row():
+    """The mirror's files are frozen, so a count moves only if a reader stops accounting for each row once."""
     counts = {name: rows_read(reading) for name, reading in public_readings().items() if name != "epoch"}
     assert counts == {
         **{"benchpress": 2604, "bfcl": 109, "aider": 69, "terminal-bench-items": 112, "swebench": 322},
@@ -52,7 +54,9 @@ def test_of_the_sites_entries_only_claude_3_7_is_held_out(tables):
     assert held["run"].to_list() == ["claude-3-7-sonnet-20250219 [mini-SWE-agent]"]
     assert "52.8" in held["reason"].item() and "51 of 500" in held["reason"].item()
     assert runs.filter(headline=64.93).select("headline_check", "in_fit").rows() == [("denominator", True)]
-    assert dict(runs.group_by("benchmark").len().rows()) == {"swe_bench_verified": 159, "terminal_bench_2": 112}
+    n_runs = dict(runs.group_by("benchmark").len().rows())
+    assert n_runs.pop("terminal_bench_2") == rows_read(public_readings()["terminal-bench-items"]), "a run an entry"
+    assert n_runs == {"swe_bench_verified": 159}, "an entry that two sources have is one run"
 
 
 def test_bash_only_entries_compare_item_by_item(tables):
@@ -60,8 +64,9 @@ def test_bash_only_entries_compare_item_by_item(tables):
         tables["responses"].filter(run=f"{model} [mini-SWE-agent]", benchmark="swe_bench_verified")["score"]
         for model in ("claude-sonnet-4-5-20250929", "gpt-5-2025-08-07_medium")
     )
-    assert ((a > b).sum(), (a < b).sum()) == (53, 25)
-    assert tables["items"].filter(benchmark="swe_bench_verified")["subset"].n_unique() == 12
+    assert ((a > b).sum(), (a < b).sum()) == (53, 25), "the wins and losses in the leaderboard's own file"
+    items = tables["items"].filter(benchmark="swe_bench_verified")
+    assert items["subset"].n_unique() == items["item"].str.split("__").list.first().n_unique(), "a subset a repository"
 
 
 def test_mixed_units_and_copies_are_caught(tables):
@@ -77,8 +82,10 @@ def test_mixed_units_and_copies_are_caught(tables):
 
 def test_one_benchmark_joins_and_near_twins_do_not(tables):
     sources = dict(tables["observations"].group_by("benchmark").agg(pl.col("source").n_unique()).rows())
-    assert [sources[name] for name in ("hle", "arc_agi_1", "terminal_bench_2", "aider_polyglot")] == [3, 3, 4, 3]
-    assert [sources[name] for name in ("arc_challenge", "hle_text", "terminal_bench_1", "bfcl_v3")] == [1] * 4
+    joined = {"hle": 3, "arc_agi_1": 3, "terminal_bench_2": 4, "aider_polyglot": 3}
+    assert {name: sources[name] for name in joined} == joined, "every source that has it meets under the one name"
+    for twin in ("arc_challenge", "hle_text", "terminal_bench_1", "bfcl_v3"):
+        assert sources[twin] == 1, f"another source's benchmark has joined {twin}"
     assert set(tables["benchmarks"]["labels"]) == {"model-labelled"}
     agentic = dict(tables["harnesses"].filter(benchmark="hle").select("harness", "agentic").rows())
     assert (agentic["with tools"], agentic["no tools"]) == (True, False)
@@ -106,4 +113,4 @@ def test_the_names_command_proposes_accepts_and_reports_the_joins(public_project
     assert "Added 1 line" in invoke(tmp_path, "names", "--accept", "1")
     assert (tmp_path / "aliases.csv").read_text().splitlines()[1:] == [leads[0]["alias_line"]]
     joins = json.loads(invoke(tmp_path, "names", "--joins", "--format", "json"))
-    assert next(row["joined"] for row in joins if row["source"] == "benchpress") >= 70
+    assert next(row["joined"] for row in joins if row["source"] == "benchpress") >= 70, "most of BenchPress's models join"

@@ -34,7 +34,8 @@ def many_pairs(a, b, **options):
 @needs_data
 def test_claude_sonnet_beats_gpt_5_on_swebench():
     found = bash_only("Claude 4.5 Sonnet", "GPT-5 (2025")
-    assert (found.wins, found.losses, found.verdict, found.n_clusters) == (53, 25, "a", 12)
+    assert (found.wins, found.losses) == (53, 25), "the tasks that only one of the two resolved"
+    assert (found.verdict, found.n_clusters) == ("a", 12), "the lead holds with the 12 repositories as clusters"
     assert round(found.sign_p, 3) == 0.002
     assert 0 < found.lo < found.difference == pytest.approx(5.6)
 
@@ -43,7 +44,7 @@ def test_claude_sonnet_beats_gpt_5_on_swebench():
 def test_claude_opus_and_gemini_cannot_be_told_apart():
     found = bash_only("Claude 4.5 Opus", "Gemini 3 Pro")
     assert (found.wins, found.losses, found.verdict) == (29, 28, "cannot tell")
-    assert found.items_needed > 200_000
+    assert found.items_needed > 200_000, "a lead of one task in 500 is out of any benchmark's reach"
     assert "cannot tell" in repr(found)
 
 

@@ -3,6 +3,7 @@
 import dataclasses
 import shlex
 import shutil
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -50,10 +51,12 @@ def test_hidden_truth_is_recovered(warehouse, truth):
 
 
 def test_every_source_is_simulated_and_read_as_written(demo_project):
-    assert query(demo_project, "SELECT count(*), bool_and(simulated), sum(rows_rejected) FROM sources") == [
-        (16, True, 1)
-    ]
-    assert query(demo_project, "SELECT count(*), count(open_weights) FROM models WHERE step IS NULL") == [(81, 81)]
+    written = {path.name for path in (demo_project / "data").iterdir()}
+    assert {Path(source).name for (source,) in query(demo_project, "SELECT source FROM sources WHERE simulated")} == written
+    assert query(demo_project, "SELECT bool_and(simulated) FROM sources") == [(True,)]
+    assert query(demo_project, "SELECT sum(rows_rejected) FROM sources") == [(1,)], "only the planted bad row"
+    described = query(demo_project, "SELECT count(*), count(open_weights) FROM models WHERE step IS NULL")
+    assert described == [(81, 81)], "every spelling joins one of the world's 81 models, and takes its facts"
     unusual = "SELECT benchmark FROM benchmarks WHERE unit = 'rating' OR NOT higher_is_better ORDER BY 1"
     assert query(demo_project, unusual) == [("sim-arena",), ("sim-contest",), ("sim-hallucination",)]
     # The 24 text-only models, and the training run, of which nothing says that it takes images.

@@ -7,7 +7,7 @@ import shlex
 import shutil
 import subprocess
 import sys
-from contextlib import chdir
+from contextlib import chdir, nullcontext
 from pathlib import Path
 
 import pytest
@@ -16,10 +16,11 @@ from click.testing import CliRunner
 from benchmetry.cli.main import cli
 from benchmetry.warehouse.reader import Warehouse
 from support import ROOT
+from support.projects import RANKING, only_stages
 
 PAGES = sorted([ROOT / "README.md", *(ROOT / "docs").rglob("*.md")])
-# What these pages run is over once the scores are made.
-ABOUT_READING = {"catalogue.md", "your-data.md"}
+# After a run, these pages show only scores, estimates and ranks, so their runs leave out the other stages.
+SHORT_RUNS = {"catalogue.md": (), "your-data.md": (), "sql.md": RANKING}
 GENERATE = runpy.run_path(str(ROOT / "docs/generate.py"))
 # As Polars prints one, or as a command does: nothing follows the rule beneath the headers.
 EMPTY_TABLE = re.compile(r"^shape: \(0,|^─+\n(\n|\Z)", re.MULTILINE)
@@ -67,13 +68,12 @@ def run_python(code, project, _):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=page_id)
-def test_the_examples_run_in_the_demo_project(page, demo_project, tmp_path, request):
-    if page.name in ABOUT_READING:
-        request.getfixturevalue("few_stages")
+def test_the_examples_run_in_the_demo_project(page, demo_project, tmp_path):
     project = shutil.copytree(demo_project, tmp_path / "demo")
-    for kind, code in blocks(page):
-        if kind != "python":
-            {"sh": run_shell, "sql": run_sql}[kind](code, project, tmp_path)
+    with only_stages(*SHORT_RUNS[page.name]) if page.name in SHORT_RUNS else nullcontext():
+        for kind, code in blocks(page):
+            if kind != "python":
+                {"sh": run_shell, "sql": run_sql}[kind](code, project, tmp_path)
     # A page's Python blocks continue one another.
     if script := "\n".join(code for kind, code in blocks(page) if kind == "python"):
         run_python(script, project, tmp_path)

@@ -3,6 +3,7 @@
 import subprocess
 
 import dagster as dg
+import duckdb
 import pytest
 import yaml
 
@@ -73,5 +74,6 @@ print(duckdb.__version__, *(len(connection.execute(sql).fetchall()) for sql in s
     assert done.returncode == 0, done.stderr
     version, *counts = done.stdout.split()
     assert version.startswith("1.4.")
-    assert list(map(int, counts)) == [len(query(demo_project, sql)) for sql in queries]
+    with duckdb.connect(demo_project / "warehouse.duckdb", read_only=True) as connection:
+        assert list(map(int, counts)) == [len(connection.execute(sql).fetchall()) for sql in queries]
     assert all(map(int, counts[: len(MACRO_CALLS)]))

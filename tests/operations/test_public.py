@@ -25,7 +25,8 @@ def test_the_public_tables_account_for_every_row_and_every_estimate(public_proje
            LEFT JOIN (SELECT model, benchmark, sum(weight * prediction) AS blend FROM estimate_sources GROUP BY ALL)
            USING (model, benchmark) WHERE tier <> 'measured'""",
     )
-    assert estimates > 15_000 and worst < 1e-3
+    assert worst < 1e-3, "an estimate is the weighted sum of its sources"
+    assert estimates > 15_000, "the public benchmarks are linked well enough to fill their gaps"
 
 
 def test_the_same_mirror_makes_no_new_version(public_project, tmp_path):

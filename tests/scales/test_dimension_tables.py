@@ -225,7 +225,7 @@ def test_a_rare_score_changes_no_input_of_a_fit():
         BENCHMARKS: pl.concat([frames[BENCHMARKS], frames[BENCHMARKS].head(1).with_columns(benchmark=pl.lit("new"))]),
     }
     before, after = (run_stage(STAGES[0], each)[0] for each in (frames, more))
-    assert before["dense_scores"].height == 100
+    assert before["dense_scores"].height == scores.size
     assert all(before[name].equals(after[name]) for name in before)
     assert not {SCORES, BENCHMARKS} & {table for stage in STAGES[1:] for table in stage.inputs}
     assert STAGES[0].outputs[0] not in factor_models.find_item_dimensions.inputs

@@ -147,7 +147,7 @@ def test_the_anchor_is_published_and_a_useless_one_is_explained():
     assert tables["benchmark_parameters"].select("difficulty", "discrimination").row(4) == pytest.approx((0, 1))
 
     order = tables["overall_abilities"].drop_nulls("rank").sort("rank")["model"]
-    tables, notes = ranked(scores, anchor_models={order[5]: 150, order[-5]: 130})
+    tables, notes = ranked(scores, fitted=tables, anchor_models={order[5]: 150, order[-5]: 130})
     anchored = tables["overall_abilities"].drop_nulls("rank").sort("rank")["ability"]
     assert anchored[[5, -5]].to_list() == pytest.approx([150, 130])
     assert "anchor" not in notes
@@ -157,7 +157,7 @@ def test_the_anchor_is_published_and_a_useless_one_is_explained():
         ({"anchor_models": {"typo": 1, "m0000": 2}}, "has no typo"),
         ({"anchor_models": {order[0]: 1, order[-1]: 2}}, "do not clearly rise"),
     ]:
-        tables, notes = ranked(scores, **settings)
+        tables, notes = ranked(scores, fitted=tables, **settings)
         assert tables["overall_fit"].select("anchor", "anchor_rule").row(0) == ("b00", "most measured benchmark")
         assert cause in notes
     with pytest.raises(ValidationError, match="two models"):

@@ -51,8 +51,11 @@ def judged(cells, hidden):
     )
 
 
-def run_score_stages(scores, models=None, benchmarks=None, *, own=None, stages=None, **settings):
-    """The stages from the score matrix to the boards. Returns every table, and the notes as one text."""
+def run_score_stages(scores, models=None, benchmarks=None, *, own=None, stages=None, fitted=None, **settings):
+    """The stages from the score matrix to the boards. Returns every table, and the notes as one text.
+
+    `fitted` has the tables of an earlier call with the same reference, whose fit is then kept, as a run would keep it.
+    """
 
     def filled(rows, reference):
         return SCORES.conform(rows.with_columns(n_observations=1, policy=pl.lit("median"), reference=reference))
@@ -71,6 +74,9 @@ def run_score_stages(scores, models=None, benchmarks=None, *, own=None, stages=N
     frames[REFERENCE_BENCHMARKS] = frames[BENCHMARKS].join(reference, on="benchmark", how="semi")
     notes = []
     for stage in stages or (fit_reference, complete_scores, rank_models):
+        if fitted and stage is fit_reference:
+            frames |= {table: fitted[table.name] for table in stage.outputs}
+            continue
         chosen = {
             name: value for name, value in settings.items() if stage.settings and name in stage.settings.model_fields
         }
