@@ -21,7 +21,7 @@ def test_the_swe_fixer_and_prometheus_entries_stand_out():
     found = audit.lineage(pl.DataFrame([entry["responses"] for entry in entries]).to_numpy())
     for pair, name in zip(found.pairs[:2], ("SWE-Fixer", "Prometheus"), strict=True):
         assert all(name in entries[row]["subject_id"] for row in pair)
-    assert len(found.pairs) <= 6
+    assert len(found.pairs) <= 6, "few of the thousands of other pairs are called related"
 
 
 def test_related_models_stand_out_on_mmlu_pro():
@@ -40,7 +40,9 @@ def test_wrong_keys_in_mmlu_come_early_and_the_agreed_answer_is_never_the_key():
     }
     review = audit.review_items(wide["correct"].to_numpy(), answers=wide["answer"].to_numpy())
     priority, wrong = review["priority"].to_numpy(), (labels["error_type"] == "wrong_groundtruth").to_numpy()
-    assert average_precision(priority, wrong) >= 0.45
+    ours, plain = (average_precision(order, wrong) for order in (priority, -review["pass_rate"].to_numpy()))
+    assert ours > 1.2 * plain, "the order is clearly better than reading the hardest items first"
+    assert ours >= 0.45, "the README gives this figure, so correct it there if it has to fall"
     assert review["other_answer"].count() > 50, "the next line has answers to check"
     assert not (review["other_answer"] == labels["key"]).any()
 

@@ -300,8 +300,8 @@ def test_one_benchpress_fold_beats_the_published_error():
     fold = pl.read_csv(DATA / "scores/benchpress_folds.csv").filter(fold=7)
     result = complete(scores.join(fold, on=KEY, how="anti"), models=pl.read_csv(DATA / "scores/benchpress_models.csv"))
     cells = judged(result.cells, scores.join(fold, on=KEY, how="semi"))
-    assert cells["error"].median() < 3.9
-    assert 0.86 < cells["held"].mean() < 0.94
+    assert cells["error"].median() < 3.9, "the README gives 3.84 on all the folds, where BenchPress published 4.58"
+    assert 0.86 < cells["held"].mean() < 0.94, "the 90% intervals hold on real scores"
 
 
 @pytest.mark.parametrize("min_models", [0, 2])

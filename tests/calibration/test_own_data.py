@@ -62,7 +62,9 @@ def test_own_models_on_public_benchmarks_do_not_move_each_other(alone):
 
 def test_an_own_model_takes_the_place_of_its_twin_in_the_reference(alone):
     twin = alone["overall_abilities"].filter(rank=20).row(0, named=True)
-    found = tables(PUBLIC.filter(model=twin["model"]).with_columns(model=pl.lit("ours")), fitted=alone)["overall_abilities"]
+    found = tables(PUBLIC.filter(model=twin["model"]).with_columns(model=pl.lit("ours")), fitted=alone)[
+        "overall_abilities"
+    ]
     ours = found.filter(model="ours").row(0, named=True)
     assert ours["ability"] == pytest.approx(twin["ability"], abs=1e-3) and ours["rank"] in (20, 21)
     assert ours["hi"] - ours["lo"] == pytest.approx(twin["hi"] - twin["lo"], rel=0.15) and not ours["reference"]
@@ -100,6 +102,8 @@ def test_a_benchmark_that_the_reference_hardly_has_is_fitted_on_own_scores():
 
 def test_strict_mode_places_own_data_too():
     alone = tables(mode="strict")
-    before, after = (each["completed_scores"] for each in (alone, tables(SCORES.filter(IS_OURS), fitted=alone, mode="strict")))
+    before, after = (
+        each["completed_scores"] for each in (alone, tables(SCORES.filter(IS_OURS), fitted=alone, mode="strict"))
+    )
     assert set(before.rows()) < set(after.rows())
     assert after.filter(IS_OURS, IS_PRIVATE, method="curve").height > 100

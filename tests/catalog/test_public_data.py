@@ -113,4 +113,6 @@ def test_the_names_command_proposes_accepts_and_reports_the_joins(public_project
     assert "Added 1 line" in invoke(tmp_path, "names", "--accept", "1")
     assert (tmp_path / "aliases.csv").read_text().splitlines()[1:] == [leads[0]["alias_line"]]
     joins = json.loads(invoke(tmp_path, "names", "--joins", "--format", "json"))
-    assert next(row["joined"] for row in joins if row["source"] == "benchpress") >= 70, "most of BenchPress's models join"
+    assert next(row["joined"] for row in joins if row["source"] == "benchpress") >= 70, (
+        "most of BenchPress's models join"
+    )

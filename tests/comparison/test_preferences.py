@@ -37,7 +37,11 @@ def test_llmfao_reproduces_evalica():
     both = found.ratings.join(pl.read_csv(DATA / "reference/llmfao_bradley_terry.csv"), on="model")
     assert both.height == pl.concat([votes["model_a"], votes["model_b"]]).n_unique(), "every model is rated"
     assert np.ptp(both["rating"].to_numpy() / ELO - np.log(both["strength"].to_numpy())) < 1e-4
-    assert found.summary.select("n_votes", "n_prompts", "n_voters").row(0) == (votes.height, votes["prompt"].n_unique(), votes["voter"].n_unique())
+    assert found.summary.select("n_votes", "n_prompts", "n_voters").row(0) == (
+        votes.height,
+        votes["prompt"].n_unique(),
+        votes["voter"].n_unique(),
+    )
 
 
 def test_two_models_have_the_closed_form():

@@ -40,7 +40,8 @@ def test_97_of_swebench_verified_ranks_unseen_models():
         truth = scores.mean(axis=1)
         figures.append((spearmanr(predicted, truth)[0], 100 * np.abs(predicted - truth).mean()))
     spearman, mae = np.mean(figures, axis=0)
-    assert spearman >= 0.99 and mae <= 1.85
+    assert spearman >= 0.99, "a fifth of the tasks reach the default `target_spearman`"
+    assert mae <= 1.85, "and they give the full score to within two points"
 
 
 def test_stepwise_conditioning_equals_the_dense_formula():
@@ -123,7 +124,7 @@ def test_gaps_in_the_known_runs_are_tolerated_and_rare_items_avoided():
     gappy = np.where(np.random.default_rng(0).random(known.shape) < 0.2, np.nan, known)
     gappy[3:, :20] = gappy[:, 20] = gappy[5] = np.nan
     subset = select(gappy, 30)
-    assert subset.items.min() > 20
+    assert subset.items.min() > 20, "items 0 to 20 have three results or none"
     assert error(subset, new) < 1.3 * error(select(known, 30), new)
 
 
@@ -139,7 +140,7 @@ def test_costs_buy_more_accuracy_for_the_same_money():
 def test_a_copy_of_a_chosen_item_is_passed_over():
     known, _ = world()
     items = select(np.tile(known[:, :60], 2), 20).items
-    assert len(set(items % 60)) >= 19
+    assert len(set(items % 60)) >= 19, "at most one of the 20 repeats another"
 
 
 def test_a_run_far_beyond_six_alike_fine_tunes_is_predicted_to_be():

@@ -52,7 +52,9 @@ def test_hidden_truth_is_recovered(warehouse, truth):
 
 def test_every_source_is_simulated_and_read_as_written(demo_project):
     written = {path.name for path in (demo_project / "data").iterdir()}
-    assert {Path(source).name for (source,) in query(demo_project, "SELECT source FROM sources WHERE simulated")} == written
+    assert {
+        Path(source).name for (source,) in query(demo_project, "SELECT source FROM sources WHERE simulated")
+    } == written
     assert query(demo_project, "SELECT bool_and(simulated) FROM sources") == [(True,)]
     assert query(demo_project, "SELECT sum(rows_rejected) FROM sources") == [(1,)], "only the planted bad row"
     described = query(demo_project, "SELECT count(*), count(open_weights) FROM models WHERE step IS NULL")

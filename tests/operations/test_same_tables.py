@@ -18,7 +18,7 @@ from benchmetry.warehouse.project import Project
 from benchmetry.warehouse.versions import load_versions
 from support import benchmetry, query
 from support.processes import background, free_port, wait_until
-from support.projects import APRIL, MARCH, MAY, invoke, release, responses_csv, scores_csv, write
+from support.projects import APRIL, MARCH, MAY, copy_of, invoke, release, responses_csv, scores_csv, write
 
 DASK = Path(sys.executable).with_name("dask")
 LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
@@ -36,8 +36,9 @@ ARRIVALS = {
 @pytest.fixture(scope="module")
 def local(tmp_path_factory):
     """A project that took the files in as they came, their archive, and the tasks that its last date computed."""
-    folder = tmp_path_factory.mktemp("same")
-    root, archive = folder / "project", folder / "archive"
+    root = tmp_path_factory.mktemp("same")
+    # Inside a project, a source is named by its relative path.
+    archive = root / "archive"
     for day, files in ARRIVALS.items():
         for name, text in files.items():
             write(archive / str(day) / name, text)
@@ -64,13 +65,13 @@ def test_the_order_of_arrival_the_row_order_and_the_hash_seed_change_no_result(l
         header, *rows = text.splitlines(keepends=True)
         write(tmp_path / f"archive/{MAY}/{name}", header + "".join(random.Random(1).sample(rows, len(rows))))
     monkeypatch.setenv("PYTHONHASHSEED", "2" if os.environ.get("PYTHONHASHSEED") == "1" else "1")
-    benchmetry(root := tmp_path / "project", "backfill", tmp_path / "archive", "--from", MAY, "--to", MAY)
-    gradual, at_once = tables(local.root)[MAY], tables(root)[MAY]
+    benchmetry(tmp_path, "backfill", tmp_path / "archive", "--from", MAY, "--to", MAY)
+    gradual, at_once = tables(local.root)[MAY], tables(tmp_path)[MAY]
     assert gradual["estimate_sources"] and gradual["item_parameters"]
     # These record when things arrived, each file's hash and each row's place.
     assert {name for name in gradual if gradual[name] != at_once[name]} <= {"track_record", "sources", "observations"}
     observations = "SELECT * EXCLUDE (row) FROM observations ORDER BY ALL"
-    assert query(root, observations) == query(local.root, observations)
+    assert query(tmp_path, observations) == query(local.root, observations)
 
 
 @pytest.fixture
@@ -90,6 +91,7 @@ def cluster(tmp_path):
 def test_a_cluster_gives_the_tables_of_a_local_run_even_when_a_worker_is_killed(local, cluster, tmp_path):
     address, client, workers = cluster
     remote = write(tmp_path / "remote/benchmetry.toml", f'[cluster]\naddress = "{address}"\n').parent
+    archive = copy_of(local.archive, remote / "archive")
 
     def busy_workers():
         return client.run_on_scheduler(
@@ -98,11 +100,11 @@ def test_a_cluster_gives_the_tables_of_a_local_run_even_when_a_worker_is_killed(
 
     with ThreadPoolExecutor() as pool:
         killed = pool.submit(lambda: workers[wait_until(busy_workers, "a worker to start on a date")[0]].kill())
-        invoke(remote, "backfill", local.archive, "--from", MARCH, "--to", APRIL)
+        invoke(remote, "backfill", archive, "--from", MARCH, "--to", APRIL)
         killed.result()
     # Several dates go to the workers whole, and a single one benchmark by benchmark.
     tasks_before = client.run_on_scheduler(lambda dask_scheduler: dask_scheduler.n_tasks)
-    invoke(remote, "backfill", local.archive, "--from", MAY, "--to", MAY)
+    invoke(remote, "backfill", archive, "--from", MAY, "--to", MAY)
     by_benchmark = sum(task.benchmark is not None for task in local.computed)
     assert client.run_on_scheduler(lambda dask_scheduler: dask_scheduler.n_tasks) >= tasks_before + by_benchmark
     assert tables(remote) == tables(local.root)
