@@ -15,7 +15,7 @@ from benchmetry.warehouse.files import digest
 from benchmetry.warehouse.parts import Parts, Work, row_count
 from benchmetry.warehouse.store import PART_ROWS, Store
 
-_KEY, _NOT_NULL = "(key)", "ExpectColumnValuesToNotBeNull"
+_REPEATS, _NOT_NULL = "(repeats the key above)", "ExpectColumnValuesToNotBeNull"
 _EXAMPLES = 5
 # A Great Expectations context is global to the process.
 _ONE_AT_A_TIME = threading.Lock()
@@ -132,20 +132,24 @@ def _rules(table: Table) -> list[_Rule]:
         expectation = "ExpectColumnPairValuesAToBeGreaterThanB"
         rules.append(_Rule(f"{smaller} exceeds {larger}", expectation, pair, (smaller, larger)))
     if table.key:
-        rules.append(_Rule("the key repeats", "ExpectColumnValuesToBeUnique", {"column": _KEY}, (_KEY,)))
+        never = {"column": _REPEATS, "value_set": [False]}
+        rules.append(_Rule("the key repeats", "ExpectColumnValuesToBeInSet", never, (_REPEATS,)))
     return rules
 
 
 def _failures(table: Table, rules: list[_Rule], frame: pl.DataFrame) -> Iterator[str]:
-    frame = frame.with_columns((pl.struct(table.key).rle_id() if table.key else pl.int_range(pl.len())).alias(_KEY))
+    if table.key:
+        repeats = pl.all_horizontal(pl.col(name).eq_missing(pl.col(name).shift()) for name in table.key)
+        frame = frame.with_columns((repeats & (pl.int_range(pl.len()) > 0)).alias(_REPEATS))
     rules = [rule for rule in rules if rule.applies_to(frame)]
     if not rules:
         return
-    checked = dict.fromkeys(name for rule in rules for name in rule.columns)
-    batch = _batches().get_batch({"dataframe": frame.select(*checked).to_pandas()})
+    checked = frame.select(*dict.fromkeys(name for rule in rules for name in rule.columns))
     suite = great_expectations().ExpectationSuite(name=table.name, expectations=[rule.build() for rule in rules])
-    if batch.validate(suite, result_format="BOOLEAN_ONLY").success:
+    # Every rule is about one row, so the distinct rows settle it. A million responses have a handful.
+    if _batch(checked.unique()).validate(suite, result_format="BOOLEAN_ONLY").success:
         return
+    batch = _batch(checked)
     outcomes = [(rule, batch.validate(rule.build(), result_format="SUMMARY")) for rule in rules]
     failed = [(rule, outcome.result) for rule, outcome in outcomes if not outcome.success]
     assert failed, f"{table.name}: the suite failed, but none of its expectations did"
@@ -154,3 +158,7 @@ def _failures(table: Table, rules: list[_Rule], frame: pl.DataFrame) -> Iterator
         examples = frame[positions].select(table.key or frame.columns[:3]).rows()
         count = result.get("unexpected_count", "some")
         yield f"{table.name}: {rule.failure} in {count} of its rows, such as {', '.join(map(str, examples))}"
+
+
+def _batch(frame: pl.DataFrame) -> Any:
+    return _batches().get_batch({"dataframe": frame.to_pandas()})

@@ -1,5 +1,6 @@
 """Run one stage, or one benchmark's share of it, from stored tables to stored tables."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -8,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from benchmetry.errors import BenchmetryError, TooLittleData
-from benchmetry.runner.stage import Inputs, MapFunction, Stage, map_in_turn
+from benchmetry.runner.stage import Inputs, MapFunction, Outputs, Stage, map_in_turn
 from benchmetry.settings.section import Section
 from benchmetry.tables.schema import Table
 from benchmetry.warehouse.code_version import code_fingerprint
@@ -52,8 +53,7 @@ def run_task(task: Task, map_function: MapFunction = map_in_turn) -> Work:
     tables: dict[str, Parts] = {}
     ending = []
     try:
-        outputs = task.stage.compute(inputs)
-        tables = {table.name: _store(store, table, frame, task.benchmark) for table, frame in outputs.items()}
+        tables = dict(_stored(store, task.stage.compute(inputs), task.benchmark))
     except TooLittleData as reason:
         ending = [Notice(kind="withheld", subject=task.benchmark, message=str(reason))]
     except (BenchmetryError, OSError):
@@ -62,6 +62,16 @@ def run_task(task: Task, map_function: MapFunction = map_in_turn) -> Work:
         ending = [Notice(kind="failed", subject=task.benchmark, message=f"{type(error).__name__}: {error}")]
     notes = [Notice(kind="note", subject=subject, message=message) for subject, message in inputs.notes]
     return Work(tables=tables, notices=(*notes, *ending))
+
+
+def _stored(store: Store, outputs: Outputs, benchmark: str | None) -> Iterator[tuple[str, Parts]]:
+    """One frame may be the rows of two tables that are declared alike, and is then written once."""
+    written: dict[object, Parts] = {}
+    for table, frame in outputs.items():
+        alike = id(frame), table.columns, table.key or table.name, table.split_by
+        if alike not in written:
+            written[alike] = _store(store, table, frame, benchmark)
+        yield table.name, written[alike]
 
 
 def _store(store: Store, table: Table, frame: pl.DataFrame, benchmark: str | None) -> Parts:

@@ -53,8 +53,12 @@ class Table:
     def schema(self) -> dict[str, pl.DataType]:
         return {column.name: POLARS_TYPES[column.type] for column in self.columns}
 
-    def empty(self) -> pl.DataFrame:
+    @cached_property
+    def _empty(self) -> pl.DataFrame:
         return pl.DataFrame(schema=self.schema)
+
+    def empty(self) -> pl.DataFrame:
+        return self._empty.clone()
 
     def conform(self, frame: pl.DataFrame) -> pl.DataFrame:
         """The frame with this table's columns, order and types. Absent optional columns and NaN become NULL."""
