@@ -17,6 +17,7 @@ from benchmetry.warehouse.files import write_whole
 from benchmetry.warehouse.project import Project
 
 _ROLES = dict.fromkeys([SCORE, HELD, IGNORED, *JOINS, *SPELLINGS])
+_JSON = json.JSONEncoder(ensure_ascii=False)
 _HEADING = """\
 # How {source} is read. Edit this file, and `benchmetry run` reads the source again.
 # role: score, held, ignored, or a field such as model. unit: percent, fraction or rating. better: higher or lower.
@@ -24,12 +25,12 @@ _HEADING = """\
 
 
 def plan_path(project: Project, source: str) -> Path:
-    return project.root / PLAN_FOLDER / f"{file_name(source)}.toml"
+    return project.root.joinpath(PLAN_FOLDER, f"{file_name(source)}.toml")
 
 
 def _value(value: object) -> str:
     """JSON's strings and numbers are TOML's too, but for one control character."""
-    return json.dumps(value, ensure_ascii=False).replace("\x7f", r"\u007f")
+    return _JSON.encode(value).replace("\x7f", r"\u007f")
 
 
 def _as_toml(source: str, plan: Plan) -> str:
@@ -56,7 +57,10 @@ def load_plan(project: Project, source: str, stored: Plan | None) -> Plan | None
     if not path.exists():
         return stored
     try:
-        plan = Plan.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+        text = path.read_text(encoding="utf-8-sig")
+        if stored and text == _as_toml(source, stored):
+            return stored
+        plan = Plan.model_validate(tomllib.loads(text))
     except ValidationError as error:
         fault = error.errors()[0]
         raise InputError(str(path), fault["msg"], ".".join(map(str, fault["loc"][2:] or fault["loc"]))) from None

@@ -15,13 +15,17 @@ from benchmetry.sources.preview import understood
 from benchmetry.sources.public import PUBLIC_SOURCES
 from benchmetry.sources.reading import Document
 from benchmetry.sources.tabular.words import plain_name
+from benchmetry.tables import declared_tables
 from benchmetry.tables.ingest import REJECTED_ROWS, SKIPPED_ROWS, SOURCES
 from benchmetry.tables.readings import READ_BENCHMARKS, READ_HELD, READ_RESPONSES, READ_SCORES
+from benchmetry.tables.schema import Table
 from benchmetry.warehouse.code_version import code_fingerprint
-from benchmetry.warehouse.parts import Notice, Parts, Work, merge, row_count
+from benchmetry.warehouse.files import digest
+from benchmetry.warehouse.parts import Notice, Part, Parts, Work, merge, row_count
 from benchmetry.warehouse.snapshots import Content, SourceState
 from benchmetry.warehouse.store import Store
 
+_SMALL_PART_ROWS, _FEWEST_PACKED = 1000, 20
 _TABLE_FORMAT = re.compile(r", ((long|wide|transposed) (scores|responses)|votes|models|benchmarks|items)$")
 
 
@@ -181,7 +185,31 @@ def read_sources(store: Store, states: Sequence[SourceState]) -> Work:
         )
     notices = tuple(Notice(kind="note", subject=source, message=message) for source, message in notes)
     account = Work(tables={SOURCES.name: store.put(SOURCES, pl.DataFrame(rows, SOURCES.schema))}, notices=notices)
-    return merge([*readings, account])
+    read = merge([*readings, account])
+    packed = {name: tuple(_packed(store, declared_tables()[name], parts)) for name, parts in read.tables.items()}
+    return read.model_copy(update={"tables": packed})
+
+
+def _packed(store: Store, table: Table, parts: Parts) -> Iterator[Part]:
+    """The same rows, with each long run of small parts as one, since every stage opens every part.
+
+    A run also ends at one hash in 256, so that one more source changes one run, and the others come from the cache.
+    """
+    runs: list[list[Part]] = [[]]
+    for part in parts:
+        if table.published or part.benchmark or part.rows > _SMALL_PART_ROWS:
+            runs += [[part], []]
+        else:
+            runs[-1].append(part)
+            runs += [[]] * part.sha256.startswith("00")
+    for run in runs:
+        if len(run) < _FEWEST_PACKED:
+            yield from run
+            continue
+        key = digest([table.name, code_fingerprint(), *(part.sha256 for part in run)])
+        if (work := store.recall(Work, key)) is None:
+            store.remember(key, work := Work(tables={table.name: (store.put_part(table, store.load(table, run)),)}))
+        yield from work.tables[table.name]
 
 
 def read_otherwise(before: pl.DataFrame, now: pl.DataFrame) -> list[str]:

@@ -1,11 +1,14 @@
 """What each source held on each date."""
 
+import os
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
+from functools import lru_cache
 from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from benchmetry.errors import BenchmetryError
 from benchmetry.settings.plans import Plan
@@ -15,6 +18,7 @@ from benchmetry.warehouse.project import Project
 
 # `Snapshot.date` hides the name inside that class.
 Day = date
+_RECORD, _WITHDRAWN = re.compile(r"....-..-..\.json"), "withdrawn"
 
 
 class RawFile(Record):
@@ -108,12 +112,12 @@ class Snapshots:
     project: Project
 
     def _folder(self, source: str) -> Path:
-        return self.project.store / "snapshots" / file_name(source)
+        return self.project.store.joinpath("snapshots", file_name(source))
 
     def save(self, snapshot: Snapshot) -> None:
         """File one day's attempt. If it went as the last one did, that record is extended and none is added."""
         folder, day = self._folder(snapshot.source), snapshot.date
-        earlier = next(_newest_first(folder, day), None)
+        earlier = next(_newest_first(_listing(folder), day), None)
         if earlier and snapshot.problem and day in earlier.days:
             snapshot = earlier.on([day]).model_copy(update={"problem": snapshot.problem})
         if earlier is None:
@@ -134,11 +138,11 @@ class Snapshots:
                 record.save(folder / f"{record.date}.json")
 
     def state(self, source: str, as_of: date) -> SourceState | None:
-        return _state(self._folder(source), as_of)
+        return _state(_listing(self._folder(source)), as_of)
 
     def states(self, as_of: date, *, with_withdrawn: bool = False) -> list[SourceState]:
-        folders = [folder for folder in self._folders() if with_withdrawn or not (folder / "withdrawn").exists()]
-        states = (_state(folder, as_of) for folder in folders)
+        listings = map(_listing, self._folders())
+        states = (_state(each, as_of) for each in listings if with_withdrawn or not each.is_withdrawn)
         # A source that has never been read is forgotten once it is no longer tried, as when a bad file is removed.
         seen = [state for state in states if state and (state.good or (as_of - state.attempted).days <= 1)]
         seen = [state for state in seen if with_withdrawn or self._is_chosen(state)]
@@ -160,14 +164,14 @@ class Snapshots:
 
     def all(self) -> Iterator[Snapshot]:
         for folder in self._folders():
-            yield from _newest_first(folder, date.max)
+            yield from _newest_first(_listing(folder), date.max)
 
     def dates(self) -> list[date]:
         """Every date on which some source was tried."""
         return sorted({day for snapshot in self.all() for day in snapshot.days})
 
     def is_withdrawn(self, source: str) -> bool:
-        return (self._folder(source) / "withdrawn").exists()
+        return (self._folder(source) / _WITHDRAWN).exists()
 
     def with_former_names(self, sources: Iterable[str]) -> set[str]:
         """The sources, and the names under which earlier dates know those that have moved."""
@@ -177,24 +181,46 @@ class Snapshots:
         return names
 
     def set_withdrawn(self, source: str, withdrawn: bool) -> None:
-        marker = self._folder(source) / "withdrawn"
+        marker = self._folder(source) / _WITHDRAWN
         if withdrawn:
             marker.touch()
         else:
             marker.unlink(missing_ok=True)
 
-    def _folders(self) -> list[Path]:
-        return sorted((self.project.store / "snapshots").glob("*"))
+    def _folders(self) -> list[str]:
+        return sorted(entry.path for entry in _entries(self.project.store / "snapshots"))
 
 
-def _newest_first(folder: Path, as_of: date) -> Iterator[Snapshot]:
-    paths = sorted(folder.glob("????-??-??.json"), reverse=True)
-    return (Snapshot.load(path) for path in paths if path.stem <= as_of.isoformat())
+class _Listing(NamedTuple):
+    """A source's folder. `records` are its files, newest first, each with marks that any write changes."""
+
+    records: tuple[tuple[str, str, int, int], ...]
+    is_withdrawn: bool
 
 
-def _state(folder: Path, as_of: date) -> SourceState | None:
+def _entries(folder: Path | str) -> list[os.DirEntry[str]]:
+    try:
+        return list(os.scandir(folder))
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+
+
+def _listing(folder: Path | str) -> _Listing:
+    entries = {entry.name: entry for entry in _entries(folder)}
+    dated = (entries[name] for name in sorted(filter(_RECORD.fullmatch, entries), reverse=True))
+    records = tuple((each.name[:10], each.path, each.inode(), each.stat().st_ctime_ns) for each in dated)
+    return _Listing(records, _WITHDRAWN in entries)
+
+
+def _newest_first(listing: _Listing, as_of: date) -> Iterator[Snapshot]:
+    return (Snapshot.load(Path(path)) for day, path, *_ in listing.records if day <= as_of.isoformat())
+
+
+@lru_cache(maxsize=2**14)
+def _state(listing: _Listing, as_of: date) -> SourceState | None:
+    """A run asks for every source's state many times."""
     newest = good = since = None
-    for snapshot in _newest_first(folder, as_of):
+    for snapshot in _newest_first(listing, as_of):
         if snapshot.moved_to:
             break
         last_seen = snapshot.on([max(day for day in snapshot.days if day <= as_of)])
