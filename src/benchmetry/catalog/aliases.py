@@ -8,6 +8,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from benchmetry.catalog.project_files import ALIASES, shipped
@@ -19,6 +20,7 @@ CANONICAL = "canonical"
 """The kind of alias that makes a model a variant of another, and leaves it its own row."""
 
 
+@lru_cache(2**12)
 def benchmark_key(name: str) -> tuple[str, ...]:
     """The letters, then each number. So `AIME'25` is `aime_2025`, and versions and subsets stay apart."""
     text = unicodedata.normalize("NFKC", name).casefold().replace("τ", "tau").replace("+", "plus")
@@ -37,7 +39,10 @@ class Alias:
 
 
 class Aliases:
-    """The shipped aliases, overridden by a project's. An alias with a source applies to that source alone."""
+    """The shipped aliases, overridden by a project's. An alias with a source applies to that source alone.
+
+    `project` holds a project's by kind, source and folded alias.
+    """
 
     def __init__(self, project: Iterable[Mapping[str, Any]] = (), public_benchmarks: Iterable[str] = ()) -> None:
         self._shipped = {
@@ -53,27 +58,22 @@ class Aliases:
             self._benchmarks[benchmark_key(spelling)].add(name)
         for name in sorted(public_benchmarks):
             self._benchmarks.setdefault(benchmark_key(name), {name})
-        self._project: dict[tuple[str, str, str], Alias] = {}
+        self.project: dict[tuple[str, str, str], Alias] = {}
         for row in project:
             alias = Alias(row["alias"], tidy(row["name"]), row["row"])
-            first = self._project.setdefault((row["kind"] or "model", row["source"] or "", fold(alias.alias)), alias)
+            first = self.project.setdefault((row["kind"] or "model", row["source"] or "", fold(alias.alias)), alias)
             if fold(first.name) != fold(alias.name):
                 cause = f"{alias.alias!r} is already an alias of {first.name!r} on line {first.line}"
                 raise InputError(ALIASES, cause, f"line {alias.line}")
-        for (kind, source, _), alias in self._project.items():
+        for (kind, source, _), alias in self.project.items():
             self.chain(kind, source, alias.alias)
-
-    @property
-    def project(self) -> dict[tuple[str, str, str], Alias]:
-        """By kind, source and folded alias."""
-        return self._project
 
     def _step(self, kind: str, source: str, name: str, *, first: bool) -> Alias | None:
         key = fold(name)
         # A shipped alias for one source describes that source's own spelling, not a name that an alias led to.
         return (
-            self._project.get((kind, source, key))
-            or self._project.get((kind, "", key))
+            self.project.get((kind, source, key))
+            or self.project.get((kind, "", key))
             or (self._shipped.get((kind, source, key)) if first else None)
             or self._shipped.get((kind, "", key))
             or (self._known_benchmark(name) if kind == "benchmark" else None)

@@ -23,10 +23,12 @@ def candidates(texts: Iterable[str], models: pl.DataFrame) -> dict[str, list[str
     known = defaultdict(list)
     for canonical, name, _ in rows.iter_rows():
         known[registry.resolve(name)[0]].append(canonical)
-    found = {}
+    found, stamped = {}, defaultdict(list)
+    for release in (one for one in known if one and one.stamp):
+        stamped[release.line].append(release)
     for text in texts:
         if release := registry.resolve(text)[0]:
-            snapshots = [one for one in known if one and one.line == release.line and one.stamp and not release.stamp]
+            snapshots = [] if release.stamp else stamped[release.line]
             meant = [release, *registry.successive(release), *snapshots] if release.moves else [release]
             meant = meant if any(one in known for one in meant) or len(snapshots) < 2 else snapshots
             found[text] = [canonical for one in dict.fromkeys(meant) for canonical in known.get(one, [])]

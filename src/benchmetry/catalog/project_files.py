@@ -1,15 +1,13 @@
 """The catalogue's CSV files: those shipped in the package, and those with which a project extends them."""
 
-import csv
 import json
-from functools import cache
-from importlib.resources import files
 from pathlib import Path
 
 import polars as pl
 
 from benchmetry.errors import InputError
 from benchmetry.sources.decoding import read_text
+from benchmetry.sources.public.known_benchmarks import shipped_rows
 from benchmetry.sources.reading import Document
 from benchmetry.sources.tabular.dates import parse_dates
 from benchmetry.sources.tabular.fields import header_key
@@ -68,10 +66,8 @@ _NOTES = ("note", "notes", "comment", "comments", "remark", "remarks")
 _EXPECTED = {"BOOLEAN": "true or false", "DATE": "a date", "DOUBLE": "a number", "BIGINT": "a whole number above 0"}
 
 
-@cache
 def shipped(name: str) -> tuple[dict[str, str], ...]:
-    content = files("benchmetry.catalog.data").joinpath(name).read_text(encoding="utf-8")
-    return tuple(csv.DictReader(content.splitlines()))
+    return shipped_rows(name, "benchmetry.catalog.data")
 
 
 def project_file(name: str, path: Path | None) -> pl.DataFrame:

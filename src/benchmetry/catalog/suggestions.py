@@ -20,7 +20,7 @@ from benchmetry.catalog.observations import WIDE_GAP
 from benchmetry.catalog.product_lines import parsed
 from benchmetry.catalog.registry import moves
 from benchmetry.catalog.unconfirmed import UNCONFIRMED
-from benchmetry.catalog.variants import DATE_CLASH
+from benchmetry.catalog.variants import DATE_CLASH, SAME_VARIANT
 from benchmetry.conventions import COUNTED, PUBLIC, SUBJECT, VAGUE_HARNESSES
 from benchmetry.text import fold
 
@@ -29,7 +29,7 @@ _TOKEN = re.compile(r"[^\W\d_]+|\d+|\+")
 _OPTIONAL = re.compile("preview|exp|experimental|beta|latest|hf|meta|openai|anthropic|google|instruct|it|chat|v")
 _SHORTEST_MISSPELT = 5
 _REASONS = _SAME_VARIANT, _SAME_WORDS, _MISSPELT, _NO_SNAPSHOT, _EXTRA_WORD, _UNKNOWN_ENDING = (
-    "same model and settings",
+    SAME_VARIANT,
     "same words and numbers",
     "one letter differs",
     "one has no snapshot",

@@ -1,9 +1,11 @@
-"""The members of a zip file, within the limits. Nothing is ever extracted to disk."""
+"""The members of a zip file and the rows of a Parquet file, within the limits. Nothing is ever extracted to disk."""
 
 import io
 import struct
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import IO, Any, Self
 
 import zstandard
@@ -14,6 +16,7 @@ from benchmetry.sources.decoding import head_bytes, read_bytes
 from benchmetry.sources.loaders import parse_json
 from benchmetry.sources.reading import Document
 
+PARQUET = b"PAR1"
 _ZSTANDARD = 93
 _LOCAL_HEADER = struct.Struct("<26xHH")
 _DAMAGE = (zipfile.BadZipFile, zlib.error, zstandard.ZstdError, struct.error, EOFError, OSError, ValueError)
@@ -23,7 +26,7 @@ def is_zip(document: Document) -> bool:
     return head_bytes(document, 4) in (b"PK\x03\x04", b"PK\x05\x06")
 
 
-def seekable(document: Document, magic: bytes) -> IO[bytes]:
+def _seekable(document: Document, magic: bytes) -> IO[bytes]:
     """A file that starts with `magic`, opened for random access. A gzipped one is decompressed into memory."""
     stream = document.path.open("rb")
     if stream.read(len(magic)) == magic:
@@ -33,13 +36,29 @@ def seekable(document: Document, magic: bytes) -> IO[bytes]:
     return io.BytesIO(read_bytes(document))
 
 
-def check_parquet(metadata: Any, document: Document) -> None:
-    """Refuse a Parquet file from its footer, before anything is decompressed."""
-    limits.check_shape(document.name, metadata.num_rows, metadata.num_columns)
-    groups = [metadata.row_group(at) for at in range(metadata.num_row_groups)]
-    values = sum(group.column(at).num_values for group in groups for at in range(group.num_columns))
-    limits.check_shape(document.name, values, 1)
-    limits.check_expansion(document.name, document.path.stat().st_size, sum(group.total_byte_size for group in groups))
+@contextmanager
+def open_parquet(document: Document) -> Iterator[Any]:
+    """An Arrow `ParquetFile`, which is refused from its footer before anything is decompressed.
+
+    Its columns of text come as dictionaries, since a long text may be repeated in every row.
+    """
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    name, size = document.name, document.path.stat().st_size
+    limits.check_size(name, size, limits.FILE_BYTES, "the file")
+    try:
+        with _seekable(document, PARQUET) as stream:
+            metadata = pq.read_metadata(stream)
+            limits.check_shape(name, metadata.num_rows, metadata.num_columns)
+            groups = [metadata.row_group(at) for at in range(metadata.num_row_groups)]
+            limits.check_shape(name, sum(g.column(at).num_values for g in groups for at in range(g.num_columns)), 1)
+            limits.check_expansion(name, size, sum(group.total_byte_size for group in groups))
+            names = metadata.schema.to_arrow_schema().names
+            texts = [leaf.path for leaf in metadata.schema if leaf.physical_type == "BYTE_ARRAY" and leaf.path in names]
+            yield pq.ParquetFile(stream, metadata=metadata, read_dictionary=texts)
+    except (pa.ArrowException, OSError, UnicodeError) as error:
+        raise InputError(name, f"the Parquet file is damaged or cut short ({error!s:.120})") from None
 
 
 class Archive:
@@ -52,7 +71,7 @@ class Archive:
         try:
             self._size = document.path.stat().st_size
             limits.check_size(self.name, self._size, limits.FILE_BYTES, "the file")
-            self._file = seekable(document, b"PK")
+            self._file = _seekable(document, b"PK")
         except OSError as error:
             raise InputError(self.name, f"it cannot be opened ({error.strerror})") from None
         try:

@@ -64,7 +64,7 @@ class Ledger:
 
     def add(self, table: Table, **values: Any) -> None:
         """Add a row to a table. Within `row`, a table that keeps the file and row gets them."""
-        self._rows[table].append(self._place | values if any(each.name == "file" for each in table.columns) else values)
+        self._rows[table].append(self._place | values if "file" in table.schema else values)
 
     def extend(self, table: Table, rows: Iterable[Mapping[str, Any]]) -> None:
         self._rows[table] += rows

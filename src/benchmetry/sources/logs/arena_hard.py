@@ -53,9 +53,9 @@ def claims(document: Document) -> bool:
 def read(documents: Sequence[Document], options: ReadOptions) -> Reading:
     ledger = RunLedger(documents[0], options)
     runs: dict[tuple[str | None, ...], list[tuple[ItemResult, int]]] = defaultdict(list)
-    for row, each in parse_lines(_Judgment, documents[0]):
-        if isinstance(each, str) or not (item := each.uid or each.question_id):
-            ledger.reject(row, each if isinstance(each, str) else "it has no uid")
+    for row, each in parse_lines(_Judgment, documents[0], ledger):
+        if not (item := each.uid or each.question_id):
+            ledger.reject(row, "it has no uid")
             continue
         wins, weight = each.wins()
         attempt = ItemResult(ledger.name, row, item, wins / weight if weight else None)

@@ -8,8 +8,16 @@ from typing import Any, Literal
 from pydantic import Field
 
 from benchmetry.settings.reading import ReadOptions
-from benchmetry.sources.loaders import load_json
-from benchmetry.sources.logs.records import Day, Id, LogRecord, given_path, has_keys, model_of_path, opening_keys, parse
+from benchmetry.sources.logs.records import (
+    Day,
+    Id,
+    LogRecord,
+    given_path,
+    has_keys,
+    load,
+    model_of_path,
+    opening_keys,
+)
 from benchmetry.sources.logs.runs import ItemResult, Run, RunLedger
 from benchmetry.sources.reading import Document, Reading
 
@@ -61,7 +69,7 @@ def by_products(path: Path) -> list[Path]:
 
 def read(documents: Sequence[Document], options: ReadOptions) -> Reading:
     main = documents[0]
-    log = parse(_Checked, load_json(main), main.name)
+    log = load(_Checked, main)
     samples = Document(_RESULTS_SUFFIX.sub("", given_path(main).as_posix()).rstrip("/"), main.path)
     ledger = RunLedger(main, options, _GENERATION_SUFFIX.sub("", model_of_path(samples) or "").replace("--", "/"))
     solutions = list(log.solutions())

@@ -22,10 +22,10 @@ from benchmetry.sources.logs.records import (
     Number,
     existing,
     folded,
+    load,
     named,
     number,
     opening_keys,
-    parse,
     parse_each,
     parse_lines,
     short_answer,
@@ -188,7 +188,7 @@ def read(documents: Sequence[Document], options: ReadOptions) -> Reading:
     main = documents[0]
     if "sample_id" in opening_keys(main):
         raise InputError(main.name, "Every Eval Ever samples are read with their record; give the .json file beside it")
-    log = parse(_Evaluation, load_json(main), main.name)
+    log = load(_Evaluation, main)
     ledger = RunLedger(main, options, log.model_info.id or log.model_info.name)
     if log.schema_version[:3] not in _SCHEMAS:
         ledger.warnings.append(f"Schema {log.schema_version[:20]} is read as if it were {_SCHEMAS[-1]}.")
@@ -252,10 +252,7 @@ def _results(
     by_name = {entry.evaluation_name: row for row, entry in reversed(entries.items())}
     only = next(iter(benchmarks)) if len(benchmarks) == 1 else None
     results: dict[int, list[ItemResult]] = defaultdict(list)
-    for row, sample in parse_lines(_InstanceLine, document):
-        if isinstance(sample, str):
-            ledger.reject(row, sample, file=document.name)
-            continue
+    for row, sample in parse_lines(_InstanceLine, document, ledger):
         owner = by_id.get(sample.evaluation_result_id or "") or by_name.get(sample.evaluation_name) or only
         if owner is None:
             ledger.reject(row, "it belongs to none of the record's results", sample.sample_id, file=document.name)
@@ -299,7 +296,7 @@ def _headline(ledger: RunLedger, log: _Evaluation, entry: _Entry, row: int) -> H
         return None
     bounded = config.min_score == 0 and config.max_score in (1, 100) and metrics.is_proportion(config.name)
     full_marks = _FULL_MARKS.get(config.metric_unit.lower(), config.max_score if bounded else None)
-    lower = config.lower_is_better or (log.is_run and metrics.is_lower_better(config.name))
+    lower = config.lower_is_better or (log.is_run and metrics.higher_is_better(config.name) is False)
     stderr = number(details.uncertainty.standard_error.get("value"))
     n_items = entry.source_data.n_run or details.uncertainty.num_samples or None
     return Headline(details.score, full_marks, stderr, n_items, False if lower else None)

@@ -10,7 +10,6 @@ from pydantic import AliasPath, Field
 from benchmetry.conventions import TASK_VERSION
 from benchmetry.errors import InputError
 from benchmetry.settings.reading import ReadOptions
-from benchmetry.sources.loaders import load_json
 from benchmetry.sources.logs.harbor_datasets import benchmark_of, item_of
 from benchmetry.sources.logs.records import (
     Count,
@@ -22,6 +21,7 @@ from benchmetry.sources.logs.records import (
     given_path,
     has_keys,
     is_only_a_date_or_role,
+    load,
     named,
     number,
     parse,
@@ -214,12 +214,12 @@ def read(documents: Sequence[Document], options: ReadOptions) -> Reading:
     job, config, trials = _Job(), _JobConfig(), []
     for document in documents:
         if given_path(document).name == _CONFIG:
-            config = parse(_JobConfig, load_json(document), document.name)
+            config = load(_JobConfig, document)
         elif _is_job(document):
-            job = parse(_Job, load_json(document), document.name)
+            job = load(_Job, document)
         else:
             try:
-                trials.append((document.name, 1, parse(_TrialResult, load_json(document), document.name)))
+                trials.append((document.name, 1, load(_TrialResult, document)))
             except InputError as error:
                 ledger.reject(1, error.cause, error.place, document.name)
     trials = trials or [
@@ -279,6 +279,6 @@ def _model(ledger: RunLedger, stated: str | None, config: _JobConfig) -> str | N
     labels = (config.job_name, Path(config.jobs_dir).name)
     label = next((each for each in labels if not is_only_a_date_or_role(each)), None)
     warning = f"The log calls its model {stated}, so it is named {label}, after the job; --model gives another name."
-    if label and warning not in ledger.warnings:
+    if label:
         ledger.warnings.append(warning)
     return label

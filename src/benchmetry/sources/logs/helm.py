@@ -19,11 +19,12 @@ from benchmetry.sources.logs.records import (
     Number,
     existing,
     given_path,
+    load,
     named,
     opening_keys,
     parse,
+    parse_each,
     short_answer,
-    try_parse,
     with_selection,
 )
 from benchmetry.sources.logs.runs import OTHER_METRIC, SAMPLING, Headline, ItemResult, Run, RunLedger
@@ -165,7 +166,7 @@ def read(documents: Sequence[Document], options: ReadOptions) -> Reading:
     files = {given_path(document).name: document for document in documents[1:]}
     if _STATS not in files:
         raise InputError(main.name, f"a HELM run needs its run_spec.json and {_STATS} together; give the run's folder")
-    spec = parse(_RunSpec, load_json(main), main.name)
+    spec = load(_RunSpec, main)
     adapter = spec.adapter_spec
     ledger = RunLedger(main, options, adapter.model)
     stats = parse(_StatList, {"stats": load_json(files[_STATS])}, files[_STATS].name).stats
@@ -220,7 +221,7 @@ def _choose_metric(ledger: RunLedger, available: Sequence[str], spec: _RunSpec) 
 def _requests(ledger: RunLedger, document: Document | None) -> dict[tuple[str, int], _Request]:
     """Requests add only answers and errors, so a run still loads when their file is too large or damaged."""
     try:
-        requests = parse(_State, load_json(document), document.name).request_states if document else []
+        requests = load(_State, document).request_states if document else []
     except InputError as error:
         ledger.warnings.append(f"Chosen answers were not read: {error}.")
         return {}
@@ -234,10 +235,7 @@ def _results(
     if not isinstance(entries, list):
         raise InputError(document.name, "a list of instances is expected")
     attempts: dict[tuple[str, int], tuple[int, dict[str, float | None]]] = {}
-    for row, record in enumerate(entries, 1):
-        if isinstance(entry := try_parse(_InstanceStats, record), str):
-            ledger.reject(row, entry, file=document.name)
-            continue
+    for row, entry in parse_each(_InstanceStats, entries, ledger, document.name):
         values = {stat.name.name: stat.mean for stat in entry.stats if stat.name.split == split}
         place = (entry.instance_id, entry.train_trial_index)
         if entry.perturbation or not values or any(stat.name.perturbation for stat in entry.stats):

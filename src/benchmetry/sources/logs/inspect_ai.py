@@ -31,7 +31,6 @@ from benchmetry.sources.logs.runs import (
     Run,
     RunLedger,
     digest,
-    keeps_text,
 )
 from benchmetry.sources.reading import Document, Reading
 
@@ -85,7 +84,7 @@ def read(documents: Sequence[Document], options: ReadOptions) -> Reading:
         return _read(document, options, header, samples)
     with Archive(document) as archive:
         header = parse(Header, archive.json(_HEADER if _HEADER in archive else _START), document.name)
-        return _read(document, options, header, _archived_samples(archive, header, whole=keeps_text(options)))
+        return _read(document, options, header, _archived_samples(archive, header, whole=options.item_text))
 
 
 def _archived_samples(archive: Archive, header: Header, *, whole: bool) -> Iterator[object]:

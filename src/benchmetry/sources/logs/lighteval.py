@@ -10,10 +10,19 @@ from pydantic import Field
 
 from benchmetry.conventions import TASK_VERSION
 from benchmetry.settings.reading import ReadOptions
-from benchmetry.sources.loaders import load_json
 from benchmetry.sources.logs import metrics
 from benchmetry.sources.logs.lighteval_details import Detail, is_details, read_details
-from benchmetry.sources.logs.records import Count, LogRecord, day, existing, given_path, has_keys, named, number, parse
+from benchmetry.sources.logs.records import (
+    Count,
+    LogRecord,
+    day,
+    existing,
+    given_path,
+    has_keys,
+    load,
+    named,
+    number,
+)
 from benchmetry.sources.logs.runs import (
     MACRO_AVERAGE,
     OTHER_METRIC,
@@ -106,7 +115,7 @@ def companions(path: Path) -> list[Path]:
 def read(documents: Sequence[Document], options: ReadOptions) -> Reading:
     files = [document for document in documents if is_details(document)]
     summary = next((document for document in documents if document not in files), None)
-    log = parse(_Summary, load_json(summary), summary.name) if summary else _Summary()
+    log = load(_Summary, summary) if summary else _Summary()
     path = given_path(documents[0]).as_posix()
     place = _RESULTS.fullmatch(path) or _DETAILS.fullmatch(path)
     ledger = RunLedger(documents[0], options, log.config_general.name or (place and place["model"]))
@@ -197,7 +206,7 @@ def _run(
     values = [value for task in tasks if (value := number(log.results.get(task.key, {}).get(metric))) is not None]
     if len(values) == len(tasks):
         stderr = None if is_group else number(log.results[tasks[0].key].get(f"{metric}_stderr"))
-        direction = False if metrics.is_lower_better(metric) else None
+        direction = metrics.higher_is_better(metric)
         headline = Headline(sum(values) / len(values), 1 if is_proportion else None, stderr, n_items, direction)
     elif log.results:
         ledger.reject(1, "the score is not a number", f"{benchmark}: {metric}")

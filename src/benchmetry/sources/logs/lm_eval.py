@@ -12,7 +12,6 @@ from benchmetry.conventions import TASK_VERSION
 from benchmetry.errors import InputError
 from benchmetry.settings.reading import ReadOptions
 from benchmetry.sources.decoding import head
-from benchmetry.sources.loaders import load_json
 from benchmetry.sources.logs import metrics
 from benchmetry.sources.logs.lm_eval_samples import TaskConfig, is_samples, read_samples
 from benchmetry.sources.logs.records import (
@@ -21,10 +20,10 @@ from benchmetry.sources.logs.records import (
     LogRecord,
     given_path,
     has_keys,
+    load,
     named,
     number,
     opening_keys,
-    parse,
 )
 from benchmetry.sources.logs.runs import (
     MACRO_AVERAGE,
@@ -133,7 +132,7 @@ def read(documents: Sequence[Document], options: ReadOptions) -> Reading:
             "lm-evaluation-harness samples name neither model nor task; "
             "give the folder, or the results file with the same timestamp, which brings its samples along",
         )
-    log = parse(_ResultsFile, load_json(main), main.name)
+    log = load(_ResultsFile, main)
     ledger = RunLedger(main, options, _model(log.config) or _model_of_folder(main))
     samples = {name[1]: file for file in others if (name := _SAMPLES_NAME.fullmatch(given_path(file).name))}
     children = {child for names in log.group_subtasks.values() for child in names}
@@ -179,7 +178,7 @@ def _add_benchmark(
     partial = n_items < n_planned if n_items and n_planned else bool((log.config.model_extra or {}).get("limit"))
     direction = log.higher_is_better.get(benchmark, {}).get(metric)
     if not isinstance(direction, bool):
-        direction = False if metrics.is_lower_better(metric) else None
+        direction = metrics.higher_is_better(metric)
     for name in filters:
         headline = None
         if (value := number(figures[metric, name])) is None:

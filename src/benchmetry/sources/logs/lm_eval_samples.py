@@ -9,7 +9,7 @@ from pydantic import Field
 
 from benchmetry.sources.logs import metrics
 from benchmetry.sources.logs.records import Count, LogRecord, number, opening_keys, parse_lines, short_answer
-from benchmetry.sources.logs.runs import OTHER_METRIC, ItemResult, RunLedger, keeps_text
+from benchmetry.sources.logs.runs import OTHER_METRIC, ItemResult, RunLedger
 from benchmetry.sources.reading import Document
 
 _QUESTION_KEYS = ("question", "problem", "query", "goal", "sentence", "input", "prompt")
@@ -60,10 +60,7 @@ def read_samples(
     """Each result with its filter. Older logs do not name the filter, but repeat a document in the filters' `order`."""
     found: dict[tuple[str, int], ItemResult] = {}
     occurrences: Counter[int] = Counter()
-    for row, sample in parse_lines(_SampleLine, document):
-        if isinstance(sample, str):
-            ledger.reject(row, sample, file=document.name)
-            continue
+    for row, sample in parse_lines(_SampleLine, document, ledger):
         position = occurrences[sample.doc_id]
         occurrences[sample.doc_id] += 1
         name = sample.filter or (order[position] if position < len(order) else None)
@@ -86,7 +83,7 @@ def read_samples(
                 key=key,
                 task=task,
                 sample_id=str(sample.doc_id),
-                wording=ledger.item_text(*_wording(sample, config)) if keeps_text(ledger.options) else None,
+                wording=ledger.item_text(*_wording(sample, config)) if ledger.options.item_text else None,
             )
     # A task with its own scoring, or with the choices in its contexts, defeats the reconstruction.
     if config.output_type == "multiple_choice" and not all(map(_explains_score, found.values())):

@@ -19,8 +19,9 @@ def is_proportion(metric: str) -> bool:
     return not _NO_PROPORTION.search(metric)
 
 
-def is_lower_better(metric: str) -> bool:
-    return bool(_LOWER_IS_BETTER.search(metric))
+def higher_is_better(metric: str) -> bool | None:
+    """False for an error or a loss. Of any other metric, the name does not say."""
+    return False if _LOWER_IS_BETTER.search(metric) else None
 
 
 def is_accuracy(metric: str) -> bool:

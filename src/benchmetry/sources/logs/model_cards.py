@@ -204,7 +204,7 @@ def _add(ledger: RunLedger, claimed: _Claimed, in_percent: set[str | None]) -> N
         ledger.reject(claimed.row, reason, f"{claimed.benchmark}: {value:g}")
         return
     full_marks = {"percent": 100, "fraction": 1}.get(unit or "fraction")
-    headline = Headline(value, full_marks, higher_is_better=False if metrics.is_lower_better(metric) else None)
+    headline = Headline(value, full_marks, higher_is_better=metrics.higher_is_better(metric))
     facts: dict[str, Any] = {"model": claimed.model, "origin": claimed.origin and redact(claimed.origin)}
     ledger.add_run(
         Run(claimed.benchmark, claimed.harness, headline, row=claimed.row, measured_on=claimed.measured_on, **facts)

@@ -16,6 +16,7 @@ from benchmetry.sources.logs.records import (
     folded,
     given_path,
     has_keys,
+    load,
     named,
     number,
     parse,
@@ -56,7 +57,7 @@ def companions(path: Path) -> list[Path]:
 
 def read(documents: Sequence[Document], options: ReadOptions) -> Reading:
     main, *others = documents
-    meta = parse(_ModelMeta, load_json(others[0]), others[0].name) if others else _ModelMeta()
+    meta = load(_ModelMeta, others[0]) if others else _ModelMeta()
     ledger = RunLedger(main, options, _model(main, meta))
     content = load_json(main)
     if isinstance(content, dict) and "mteb_dataset_name" in content:

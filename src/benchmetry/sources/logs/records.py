@@ -15,7 +15,7 @@ from benchmetry.errors import InputError
 from benchmetry.sources import limits
 from benchmetry.sources.decoding import head
 from benchmetry.sources.ledger import Ledger
-from benchmetry.sources.loaders import parse_json, text_lines
+from benchmetry.sources.loaders import load_json, parse_json, text_lines
 from benchmetry.sources.reading import Document
 from benchmetry.sources.secrets import names_a_secret, redact
 from benchmetry.sources.tabular.file_names import model_in_path
@@ -98,22 +98,32 @@ def try_parse(kind: type[R], value: object) -> R | str:
         return f"{error.place}: {error.cause}" if error.place else error.cause
 
 
-def parse_each(kind: type[R], values: Iterable[object], ledger: Ledger) -> Iterator[tuple[int, R]]:
+def load(kind: type[R], document: Document) -> R:
+    return parse(kind, load_json(document), document.name)
+
+
+def parse_each(
+    kind: type[R], values: Iterable[object], ledger: Ledger, file: str | None = None
+) -> Iterator[tuple[int, R]]:
     """Each record with its position. A value that is none is rejected."""
     for row, value in enumerate(values, 1):
         if isinstance(record := try_parse(kind, value), str):
-            ledger.reject(row, record)
+            ledger.reject(row, record, file=file)
         else:
             yield row, record
 
 
-def parse_lines(kind: type[R], document: Document) -> Iterator[tuple[int, R | str]]:
-    """Each line's number with its record, or with the reason to reject it."""
+def parse_lines(kind: type[R], document: Document, ledger: Ledger) -> Iterator[tuple[int, R]]:
+    """Each record with its line's number. A line that is none is rejected."""
     for row, line in text_lines(document):
         try:
-            yield row, try_parse(kind, parse_json(line, document.name, line=row))
+            record = try_parse(kind, parse_json(line, document.name, line=row))
         except InputError as error:
-            yield row, error.cause
+            record = error.cause
+        if isinstance(record, str):
+            ledger.reject(row, record, file=document.name)
+        else:
+            yield row, record
 
 
 def opening_keys(document: Document, depth: int = 1) -> dict[str, str]:

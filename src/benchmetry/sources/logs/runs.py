@@ -108,7 +108,8 @@ class RunLedger(Ledger):
         """`model` is that of every run that names no other."""
         super().__init__(document.name)
         self.options, self._model = options, model
-        self._responses: list[pl.DataFrame] = []
+        self._results: list[ItemResult] = []
+        self._subjects: list[tuple[str | None, ...]] = []
         self._benchmarks: set[str] = set()
         self._models: set[str] = set()
 
@@ -120,7 +121,7 @@ class RunLedger(Ledger):
 
     def item_text(self, question: object, choices: object = None, reference: object = None) -> ItemText | None:
         """An item's wording, which is kept only when the user asks for it."""
-        if not keeps_text(self.options):
+        if not self.options.item_text:
             return None
         options = [redact(str(each)) for each in choices] if isinstance(choices, list) and len(choices) > 1 else None
         expected = reference[0] if isinstance(reference, list) and reference else reference
@@ -160,7 +161,8 @@ class RunLedger(Ledger):
         if results:
             claim = None if run.claim is None else number(_rounded(100 * run.claim / full_marks))
             self.add(READ_RUNS, **shared, label=run.label, headline=claim, n_planned=run.n_planned)
-            self._responses.append(_frame(results, names, full_marks))
+            self._results += results
+            self._subjects += [tuple(names.values())] * len(results)
             self._tell_denominators(run.benchmark, results, full_marks)
         if run.partial:
             self.notes.append(f"The run covers only part of {run.benchmark}, so it is marked partial.")
@@ -170,15 +172,26 @@ class RunLedger(Ledger):
         self.notes.append(understood)
         if self.options.benchmark and self.options.benchmark not in self._benchmarks:
             self.warnings.append("--benchmark was not used, as the log names its benchmark; an alias renames it.")
-        if not self._responses:
+        if not self._results:
             return self.reading(format)
-        results = pl.concat(self._responses)
+        results = self._frame()
         items = results.select(name for name in results.columns if name in READ_ITEMS.schema).drop("cost")
         frames = {
             READ_RESPONSES: results.select(name for name in results.columns if name in READ_RESPONSES.schema),
             READ_ITEMS: items.unique(["benchmark", "item"], keep="first", maintain_order=True),
         }
         return self.reading(format, frames, results.height)
+
+    def _frame(self) -> pl.DataFrame:
+        results, types = self._results, READ_ITEMS.schema | READ_RESPONSES.schema
+        columns = {name: [getattr(each, name) for each in results] for name in (*ItemResult._fields, "status")}
+        wordings = [wording or ItemText() for wording in columns.pop("wording")]
+        for names, rows in ((("model", "benchmark", "harness"), self._subjects), (ItemText._fields, wordings)):
+            columns |= {name: [row[at] for row in rows] for at, name in enumerate(names)}
+        frame = pl.DataFrame(
+            [pl.Series(name, values, types[name]) for name, values in columns.items() if name in types]
+        )
+        return frame.with_columns((pl.col("score") / (self.options.max_score or 1)).clip(0, 1))
 
     def _model_name(self, stated: str | None) -> str:
         stated, asked = redact(stated).strip() if stated and names_a_model(stated) else "", self.options.model
@@ -246,10 +259,6 @@ class RunLedger(Ledger):
             )
 
 
-def keeps_text(options: ReadOptions) -> bool:
-    return bool(getattr(options, "item_text", False))
-
-
 def names_a_model(name: str) -> bool:
     """False for the word that a tool writes when it was not told the model, as in `openai/unknown`."""
     return name.rpartition("/")[2].strip().casefold() != "unknown"
@@ -271,15 +280,3 @@ def with_effort(model: str, settings: Mapping[str, Any]) -> str:
 def _rounded(percent: float) -> float:
     """Without the noise of the conversion, so that a headline and its run's claim are equal."""
     return round(percent, 8)
-
-
-def _frame(results: Sequence[ItemResult], names: Mapping[str, str | None], full_marks: float) -> pl.DataFrame:
-    types = READ_ITEMS.schema | READ_RESPONSES.schema
-    columns = [*(name for name in ItemResult._fields if name in types), "status"]
-    frame = pl.DataFrame([pl.Series(name, [getattr(each, name) for each in results], types[name]) for name in columns])
-    wordings = [each.wording or ItemText() for each in results]
-    return frame.with_columns(
-        *(pl.Series(name, [each[at] for each in wordings], pl.String) for at, name in enumerate(ItemText._fields)),
-        (pl.col("score") / full_marks).clip(0, 1),
-        *(pl.lit(name, pl.String).alias(key) for key, name in names.items()),
-    )

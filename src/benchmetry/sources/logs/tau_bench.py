@@ -17,6 +17,7 @@ from benchmetry.sources.logs.records import (
     Number,
     given_path,
     has_keys,
+    load,
     model_of_path,
     named,
     parse,
@@ -103,7 +104,7 @@ def claims(document: Document) -> bool:
 def companions(path: Path) -> list[Path]:
     """The files of a run's simulations, which can be large, are read only where it has no index of them."""
     files = sorted(path.with_name(_SIMULATIONS).glob("*.json")) if path.name == "results.json" else []
-    log = parse(_Simulations, load_json(Document(path.name, path)), path.name) if files else None
+    log = load(_Simulations, Document(path.name, path)) if files else None
     return [] if log and (log.simulations or log.simulation_index) else files
 
 

@@ -7,7 +7,6 @@ from typing import Any
 from pydantic import Field
 
 from benchmetry.settings.reading import ReadOptions
-from benchmetry.sources.loaders import load_json
 from benchmetry.sources.logs.harbor_datasets import benchmark_of
 from benchmetry.sources.logs.records import (
     Count,
@@ -16,9 +15,9 @@ from benchmetry.sources.logs.records import (
     LogRecord,
     existing,
     has_keys,
+    load,
     model_of_path,
     named,
-    parse,
     parse_each,
     seconds_between,
 )
@@ -72,7 +71,7 @@ def by_products(path: Path) -> list[Path]:
 
 def read(documents: Sequence[Document], options: ReadOptions) -> Reading:
     main, *others = documents
-    run = parse(_RunMetadata, load_json(others[0]), others[0].name) if others else _RunMetadata()
+    run = load(_RunMetadata, others[0]) if others else _RunMetadata()
     settings = named(run.agent_kwargs, SAMPLING)
     model = run.model_name or named(run.agent_kwargs, ["model_name"]).get("model_name")
     ledger = RunLedger(main, options, with_effort(str(model), settings) if model else model_of_path(main))
@@ -89,7 +88,7 @@ def read(documents: Sequence[Document], options: ReadOptions) -> Reading:
             seconds=seconds_between(trial.trial_started_at, trial.trial_ended_at),
             wording=ledger.item_text(trial.instruction),
         )
-        for row, trial in parse_each(_TaskTrial, parse(_Trials, load_json(main), main.name).results, ledger)
+        for row, trial in parse_each(_TaskTrial, load(_Trials, main).results, ledger)
     ]
     # `dataset_size` counts the tasks that were chosen, so it only shows a run that was stopped.
     partial = bool(run.n_tasks or run.exclude_task_ids) or len({each.item for each in attempts}) < run.dataset_size

@@ -45,7 +45,7 @@ class Entry:
 
     def number(self, key: str | None, scale: float = 1) -> float | None:
         """The number times `scale`. With a percent sign it is a percentage already."""
-        value, _, percent = parse_number(str(self.raw.get(key)), Marks())
+        value, _, percent = parse_number(str(self.raw[key]), Marks()) if key in self.raw else (math.nan, 0, False)
         return None if math.isnan(value) else round(value * (1 if percent else scale), 10)
 
     def count(self, key: str, scale: float = 1) -> int | None:

@@ -14,9 +14,9 @@ _TEXTS = ("benchmark", "title", "unit", "capability", "modality", "superseded_by
 
 
 @cache
-def shipped_rows(name: str) -> tuple[dict[str, str], ...]:
-    """The rows of one of this package's CSV files."""
-    return tuple(csv.DictReader(files(__package__).joinpath(name).read_text(encoding="utf-8").splitlines()))
+def shipped_rows(name: str, package: str = "benchmetry.sources.public") -> tuple[dict[str, str], ...]:
+    """The rows of one of a package's CSV files."""
+    return tuple(csv.DictReader(files(package).joinpath(name).read_text(encoding="utf-8").splitlines()))
 
 
 @cache

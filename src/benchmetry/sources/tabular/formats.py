@@ -5,7 +5,7 @@ from itertools import islice
 
 from benchmetry.settings.reading import ReadOptions
 from benchmetry.sources import limits
-from benchmetry.sources.archive import is_zip
+from benchmetry.sources.archive import PARQUET, is_zip
 from benchmetry.sources.decoding import head, open_bytes, read_text
 from benchmetry.sources.loaders import parse_json, parse_yaml, text_lines
 from benchmetry.sources.reading import Document
@@ -75,7 +75,7 @@ def read_grids(document: Document, options: ReadOptions) -> list[CellGrid]:
     name = document.name
     with open_bytes(document) as stream:
         start = stream.read(65536)
-    if start.startswith(b"PAR1"):
+    if start.startswith(PARQUET):
         from benchmetry.sources.tabular.parquet import read_parquet
 
         return [read_parquet(document)]

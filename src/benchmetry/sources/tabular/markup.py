@@ -5,18 +5,15 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cache
 from html.parser import HTMLParser
 from itertools import chain, pairwise
-
-from markdown_it import MarkdownIt
+from typing import Any
 
 from benchmetry.errors import InputError
 from benchmetry.sources.tabular.grid import CellGrid, GridBuilder
 
 _MOST_CELLS, _MOST_TABLES, _LONGEST_MARKUP = 500_000, 1000, 2000
-# A table that a tool printed is often pasted into a code block. Cells are rendered singly, and most need not be.
-_BLOCKS = MarkdownIt("commonmark").enable("table").disable(["code", "fence", "lheading", "reference", "inline"])
-_INLINE = MarkdownIt("commonmark")
 _MARKUP = r"<[A-Za-z/]|\]\(|[*`\\]|&#?\w+;|(^|\s)_"
 _RULE = re.compile(r"(?=.*\|)(?=.*-)[-:|+ \t]+")
 _BETWEEN_CELLS = re.compile(r"(?<=[^\\])\|(?=.)")
@@ -45,6 +42,15 @@ _LATEX = [
 ]  # fmt: skip
 
 
+@cache
+def _parser(*, blocks: bool) -> Any:
+    """A table that a tool printed is often pasted into a code block. Cells are rendered singly, if they need to be."""
+    from markdown_it import MarkdownIt
+
+    parser = MarkdownIt("commonmark")
+    return parser.enable("table").disable(["code", "fence", "lheading", "reference", "inline"]) if blocks else parser
+
+
 def is_rule(line: str) -> bool:
     """Whether this is the line of dashes under a table's header."""
     return bool(_RULE.fullmatch(line))
@@ -70,7 +76,9 @@ def _without_tags(text: str) -> str:
 
 def plain(text: str) -> str:
     """A cell's text without its links, emphasis, tags and raised footnote marks."""
-    return _without_tags(_INLINE.renderInline(text[:_LONGEST_MARKUP])) if re.search(_MARKUP, text) else text
+    if not re.search(_MARKUP, text):
+        return text
+    return _without_tags(_parser(blocks=False).renderInline(text[:_LONGEST_MARKUP]))
 
 
 @dataclass
@@ -157,7 +165,7 @@ def _unbroken(lines: list[str]) -> list[int]:
 def _pipe_tables(lines: list[str], headings: dict[int, str]) -> Iterator[_Table]:
     kept = _unbroken(lines)
     rows: dict[int, list[str]] = {}
-    for before, token in pairwise(_BLOCKS.parse("\n".join(lines[at] for at in kept))):
+    for before, token in pairwise(_parser(blocks=True).parse("\n".join(lines[at] for at in kept))):
         at = kept[token.map[0]] if token.map else 0
         if before.type == "heading_open":
             headings[at + 1] = plain(token.content)

@@ -46,8 +46,9 @@ _AS_ASCII = str.maketrans(
 _NUMBER_START = r"^(?:US|</?\w{1,6}>|[\W_])*\d[\d.,]*(?:$|-\D|[eE]\W?\d+(?:$|[^\da-z])|[^\d.,a-z-])"
 _AS_TEXT = re.compile(r"""^(?:'|="?)(.*?)"?$""")
 _EMPHASIS = re.compile(r"\*\*|__|`|</?(?:b|u|i|em|strong)>")
-_GAP = r"[ \u00a0\u202f\u2009'\u2019]"
-_DIGITS = rf"(?:[0-9]{{1,3}}(?:{_GAP}[0-9]{{3}})++(?:[.,][0-9]++)?|[0-9][0-9.,]*+|[.,][0-9]++)(?:[eE][-+]?[0-9]++)?"
+_GAP = re.compile(r"[ \u00a0\u202f\u2009'\u2019]")
+_GROUPED = rf"[0-9]{{1,3}}(?:{_GAP.pattern}[0-9]{{3}})++(?:[.,][0-9]++)?"
+_DIGITS = rf"(?:{_GROUPED}|[0-9][0-9.,]*+|[.,][0-9]++)(?:[eE][-+]?[0-9]++)?"
 _FOOTNOTE = r"(?:\s*+(?:[*\u2217†‡§¶↑↓¹²³⁴-⁹]|\\\*|\[\^?[0-9a-z]{1,3}\]|<sup>[^<]*+</sup>))*+"
 _CELL = re.compile(
     rf"(?:US)?\$?\s*+(?P<value>[-+]?{_DIGITS})\s*+(?P<percent>%)?{_FOOTNOTE}\s*+"
@@ -89,12 +90,14 @@ def _verdict(text: str) -> bool | None:
 
 
 def _parts(text: str) -> re.Match[str] | None:
+    if parts := _CELL.fullmatch(text):
+        return parts
     bare = _EMPHASIS.sub("", _AS_TEXT.sub(r"\1", text.strip().translate(_AS_ASCII)))
     return _CELL.fullmatch(bare[1:-1] if bare.startswith(("*", "_")) and bare.endswith(("*", "_")) else bare)
 
 
 def _value(written: str, marks: Marks) -> float:
-    digits = re.sub(_GAP, "", written)
+    digits = _GAP.sub("", written)
     point, comma = _WITH_POINT.fullmatch(digits), _WITH_COMMA.fullmatch(digits)
     by_comma = (not marks.comma_groups if "," in digits else marks.point_groups) if point and comma else not point
     if not (point and comma) and (not (point or comma) or marks.only == ("point" if by_comma else "comma")):
@@ -194,7 +197,7 @@ def find_marks(
     plain = ~np.isnan(_plain(texts))
     if habit != "comma" and not any("," in text for text in texts.filter(~plain)):
         return Marks()
-    digits = [*texts.filter(plain), *(re.sub(_GAP, "", p["value"]) for p in map(_parts, texts.filter(~plain)) if p)]
+    digits = [*texts.filter(plain), *(_GAP.sub("", p["value"]) for p in map(_parts, texts.filter(~plain)) if p)]
     fits = {(bool(_WITH_POINT.fullmatch(each)), bool(_WITH_COMMA.fullmatch(each))) for each in digits}
     says_point, says_comma = (True, False) in fits, (False, True) in fits
     if stated or says_point != says_comma:

@@ -1,16 +1,11 @@
 """A Parquet file, read in batches."""
 
-from collections.abc import Iterator
-from typing import IO
-
 import numpy as np
 import polars as pl
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from benchmetry.errors import InputError
-from benchmetry.sources import limits
-from benchmetry.sources.archive import check_parquet, seekable
+from benchmetry.sources.archive import open_parquet
 from benchmetry.sources.reading import Document
 from benchmetry.sources.tabular.grid import LIST_SEPARATOR, CellGrid, Cells, GridBuilder
 from benchmetry.sources.tabular.nested import child_header
@@ -44,30 +39,18 @@ def _columns(name: str, values: pa.Array) -> dict[str, pl.Series | Cells]:
     return {text.name: Cells(codes, pl.concat([pl.Series([""]), text])).compact() for text in texts}
 
 
-def _batches(stream: IO[bytes], document: Document) -> Iterator[pa.RecordBatch]:
-    metadata = pq.read_metadata(stream)
-    check_parquet(metadata, document)
-    names = metadata.schema.to_arrow_schema().names
-    if len(set(names)) < len(names):
-        raise InputError(document.name, "two of its columns have the same name; rename one")
-    texts = [leaf.path for leaf in metadata.schema if leaf.physical_type == "BYTE_ARRAY" and leaf.path in names]
-    file = pq.ParquetFile(stream, metadata=metadata, read_dictionary=texts)
-    return file.iter_batches(max(1000, _BATCH_CELLS // max(metadata.num_columns, 1)), use_threads=False)
-
-
 def read_parquet(document: Document) -> CellGrid:
-    limits.check_size(document.name, document.path.stat().st_size, limits.FILE_BYTES, "the file")
     builder, row = GridBuilder(document.name), 1
     columns: list[tuple[str, pl.Series | Cells]] = []
-    try:
-        with seekable(document, b"PAR1") as stream:
-            for batch in _batches(stream, document):
-                batch.validate(full=True)
-                columns = [each for name in batch.schema.names for each in _columns(name, batch[name]).items()]
-                builder.add_columns([column for _, column in columns], row + np.arange(batch.num_rows))
-                row += batch.num_rows
-    except (pa.ArrowException, OSError, UnicodeError) as error:
-        raise InputError(document.name, f"the Parquet file is damaged or cut short ({error!s:.120})") from None
+    with open_parquet(document) as file:
+        if len(set(names := file.schema_arrow.names)) < len(names):
+            raise InputError(document.name, "two of its columns have the same name; rename one")
+        size = max(1000, _BATCH_CELLS // max(file.metadata.num_columns, 1))
+        for batch in file.iter_batches(size, use_threads=False):
+            batch.validate(full=True)
+            columns = [each for name in names for each in _columns(name, batch[name]).items()]
+            builder.add_columns([column for _, column in columns], row + np.arange(batch.num_rows))
+            row += batch.num_rows
     # pandas saves an unnamed index under this name.
     cells, lines, _ = builder.finish(header=["" if name == "__index_level_0__" else name for name, _ in columns])
     return CellGrid("Parquet", cells, lines, headed=True)

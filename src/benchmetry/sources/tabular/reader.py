@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice, pairwise
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 from typing import Any
 
 import polars as pl
@@ -14,6 +14,7 @@ from benchmetry.errors import InputError
 from benchmetry.settings.plans import Plan
 from benchmetry.settings.reading import ReadOptions
 from benchmetry.sources import limits
+from benchmetry.sources.archive import PARQUET
 from benchmetry.sources.decoding import head, head_bytes
 from benchmetry.sources.reading import Document, Reading
 from benchmetry.sources.secrets import redact
@@ -42,7 +43,7 @@ _TABLE_SUFFIXES = {
 def claims(document: Document) -> bool:
     """Whether a file in a folder is meant as a table, even if a faulty one. Notes and settings files are not."""
     name = PurePosixPath(document.name.lower().removesuffix(".gz"))
-    if name.suffix in _TABLE_SUFFIXES or head_bytes(document, 4) == b"PAR1":
+    if name.suffix in _TABLE_SUFFIXES or head_bytes(document, 4) == PARQUET:
         return True
     text = head(document)
     kind = text_format(text)
@@ -67,10 +68,6 @@ def _has_header(grid: CellGrid) -> bool:
     """Whether one of the first two rows names a key, as `Benchmark (Metric)` does, or names models."""
     rows = [grid.cells[at, :200].to_list() for at in range(min(len(grid.lines), 1 if grid.headed else 2))]
     return any(is_header([cell.partition("(")[0] for cell in row]) or share_of_models(row[1:]) >= 0.5 for row in rows)
-
-
-def companions(path: Path) -> list[Path]:
-    return []
 
 
 def _changed(options: ReadOptions, choice: Mapping[str, Any]) -> ReadOptions:
