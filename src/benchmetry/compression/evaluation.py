@@ -16,6 +16,8 @@ from benchmetry.compression.quality import SizeSweep, beats_random, quality, sum
 from benchmetry.compression.selection import cost_shares, full_order, greedy_orders, prices
 from benchmetry.compression.splits import as_numbers, evenly, splits
 from benchmetry.errors import TooLittleData
+from benchmetry.irt.fitting import point_estimates
+from benchmetry.irt.responses import Responses
 
 _RANDOM_DRAWS = 2
 # A huge bank is thinned, first its runs and then its items: to order it, and further for the eight held-out fits.
@@ -122,7 +124,7 @@ def held_out_quality(
     generator = np.random.default_rng(seed)
     most_runs = int(np.clip(_CELLS_TO_MEASURE // model.n_items, _AMPLE_RUNS, _MOST_RUNS))
     most_items = max(_CELLS_TO_MEASURE // min(len(scores), most_runs), 10 * sizes[-1])
-    items = evenly(np.arange(model.n_items), model.fit.intercept, most_items)
+    items = evenly(np.arange(model.n_items), model.fit.items.intercept, most_items)
     sample, sample_costs = scores[:, items], None if costs is None else np.asarray(costs, float)[items]
     shares = None if costs is None else cost_shares(costs)[items]
     protocols = dict(splits(scores, model, dates, most_runs, generator))
@@ -169,12 +171,15 @@ def _trials(
     """For each division into training and held-out runs, what each way of choosing items predicts."""
     at_once = max(1, _CELLS_IN_STEP // (max(len(test) for _, test in divisions) * scores.shape[1]))
     for start in range(0, len(divisions), at_once):
-        models = [ScoreModel(scores[train], for_models) for train, _ in divisions[start : start + at_once]]
-        held_out = [scores[test] for _, test in divisions[start : start + at_once]]
+        training, held_out = (
+            [scores[runs] for runs in side] for side in zip(*divisions[start : start + at_once], strict=True)
+        )
+        fits = point_estimates(list(map(Responses.of, training)))
+        models = [ScoreModel(runs, for_models, fit) for runs, fit in zip(training, fits, strict=True)]
         price = [prices(model, costs) for model in models]
         greedy, adaptive = greedy_orders(models, sizes[-1], price), replay(models, held_out, sizes, price)
         for model, runs, order, tested in zip(models, held_out, greedy, adaptive, strict=True):
-            keys = [-model.fit.discrimination, *generator.random((_RANDOM_DRAWS, model.n_items))]
+            keys = [-model.fit.items.discrimination, *generator.random((_RANDOM_DRAWS, model.n_items))]
             steepest, *random = (np.lexsort((key, model.answer_rate < 0.5)) for key in keys)
             yield {
                 "greedy": _fixed(model, runs, [order], sizes, shares),

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from benchmetry import irt
 from benchmetry.compression.factors import principal_factors, similarity_factors, structure_share
 from benchmetry.errors import TooLittleData
+from benchmetry.irt.fitting import Estimate
 from benchmetry.stats.arrays import numbers
 from benchmetry.text import counted
 
@@ -69,7 +70,8 @@ class ScoreModel:
     residual corrects the prediction, as in a survey's difference estimator (Sarndal, Swensson and Wretman, 1992).
     """
 
-    def __init__(self, responses: ArrayLike, for_models: ForModels = "next") -> None:
+    def __init__(self, responses: ArrayLike, for_models: ForModels = "next", fit: Estimate | None = None) -> None:
+        """`fit` is the 2PL of these responses, if the caller has made it."""
         if for_models not in get_args(ForModels):
             raise ValueError(f"for_models must be 'next' or 'known', not {for_models!r}")
         self.for_models = for_models
@@ -79,7 +81,7 @@ class ScoreModel:
         if used.sum() < MIN_RUNS or answered.any(axis=0).sum() < MIN_ITEMS:
             found = f"{counted(int(used.sum()), 'run')} on {counted(int(answered.any(axis=0).sum()), 'item')}"
             raise TooLittleData(f"predicting from a subset needs {MIN_RUNS} runs on {MIN_ITEMS} items; found {found}")
-        self.fit = irt.fit(scores)
+        self.fit = irt.fit(scores) if fit is None else fit
         self.n_items: int = scores.shape[1]
         self.abilities: Floats = self.fit.ability[used]
         self.answer_rate: Floats = answered[used].mean(axis=0)
@@ -150,7 +152,7 @@ class ScoreModel:
 
     def panel(self, items: Indices) -> Panel:
         """Beyond the known runs every curve rises, so that a far better run is never predicted to be like them."""
-        slope, intercept = self.fit.discrimination[items], self.fit.intercept[items]
+        slope, intercept = self.fit.items.discrimination[items], self.fit.items.intercept[items]
         slopes = np.array([slope, np.maximum(slope, _LEAST_OUTER_SLOPE)])
         logits = self._grid_parts @ slopes
         logits += intercept

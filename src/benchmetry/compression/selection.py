@@ -122,7 +122,7 @@ def candidates(model: ScoreModel, price: Floats, most: int) -> Indices:
 def spread_evenly(model: ScoreModel, taken: Indices) -> Indices:
     """The other items, in an order in which every prefix spans the difficulties."""
     others = np.setdiff1d(np.arange(model.n_items), taken)
-    others = others[np.argsort(model.fit.intercept[others], kind="stable")]
+    others = others[np.argsort(model.fit.items.intercept[others], kind="stable")]
     return others[np.lexsort((np.arange(len(others)) * _GOLDEN % 1, model.answer_rate[others] < 0.5))]
 
 

@@ -1,4 +1,8 @@
-"""Algebra on one small matrix per item. Items are the last axis, so that every operation is a long vector one."""
+"""Algebra on one small matrix per item.
+
+Items are the last axis, so that every operation is a long vector one. Where several fits are made together, they are
+the axis before it, and the first axis of the matrices that all of a fit's items share.
+"""
 
 import numpy as np
 
@@ -26,14 +30,28 @@ def invert(blocks: Array) -> Array:
 
 def apply(blocks: Array, vectors: Array) -> Array:
     """Each block times its item's vector."""
-    return np.einsum("abj,bj->aj", blocks, vectors)
+    return np.einsum("ab...,b...->a...", blocks, vectors)
+
+
+def times(matrix: Array, vectors: Array) -> Array:
+    """Each fit's matrix times the vectors of all its items."""
+    product = np.empty((matrix.shape[-2], *vectors.shape[1:]), np.result_type(matrix, vectors))
+    np.matmul(matrix, vectors.swapaxes(0, -2), out=product.swapaxes(0, -2))
+    return product
+
+
+def inner(first: Array, second: Array) -> Array:
+    """For each fit, the sum over its items of first x second'."""
+    return first.swapaxes(0, -2) @ second.swapaxes(0, -2).mT
 
 
 def sandwich(matrix: Array, blocks: Array) -> Array:
     """matrix x block x matrix' for every block."""
-    return (kronecker_square(matrix).astype(blocks.dtype) @ blocks.reshape(matrix.size, -1)).reshape(blocks.shape)
+    flat = blocks.reshape(-1, *blocks.shape[2:])
+    return times(kronecker_square(matrix).astype(blocks.dtype), flat).reshape(blocks.shape)
 
 
 def kronecker_square(matrix: Array) -> Array:
-    """The Kronecker product of a matrix with itself, without the overhead of `np.kron`."""
-    return (matrix[:, None, :, None] * matrix[None, :, None, :]).reshape(matrix.size, -1)
+    """The Kronecker product of each matrix with itself."""
+    *fits, rows, columns = matrix.shape
+    return (matrix[..., :, None, :, None] * matrix[..., None, :, None, :]).reshape(*fits, rows**2, columns**2)

@@ -1,14 +1,15 @@
 """Item curves at the grid's nodes, and the sums over them that the two steps of EM need.
 
 Arrays are nodes x items. `parameters` has a row each for slope, intercept and, if it is estimated, the floor's logit.
-An item's posterior is described by `shift`, its mean less its mode, and by `covariance`.
+An item's posterior is described by `shift`, its mean less its mode, and by `covariance`. Several fits can
+be evaluated together: see `blocks`.
 """
 
 from functools import cached_property
 
 import numpy as np
 
-from benchmetry.irt import blocks
+from benchmetry.irt.blocks import apply, inner, times
 from benchmetry.irt.responses import Responses
 from benchmetry.stats.arrays import Array
 
@@ -21,9 +22,9 @@ class NodeCurves:
 
     def __init__(self, nodes: Array, parameters: Array) -> None:
         self.parameters = parameters
-        self.powers = np.array([nodes**2 * nodes, nodes**2, nodes, nodes**0], parameters.dtype).T
-        self.line, self.square = self.powers[:, 2:].copy(), self.powers[:, 1:].copy()
-        odds = self.line @ parameters[:2]
+        self.powers = np.stack([nodes**2 * nodes, nodes**2, nodes, nodes**0], -1, dtype=parameters.dtype)
+        self.line, self.square = self.powers[..., 2:].copy(), self.powers[..., 1:].copy()
+        odds = times(self.line, parameters[:2])
         np.exp(odds.clip(-LOGIT_LIMIT, LOGIT_LIMIT, out=odds), out=odds)
         self.q = odds + 1
         np.reciprocal(self.q, out=self.q)
@@ -39,7 +40,7 @@ class NodeCurves:
         return self.p * self.q
 
     def x_variance(self, covariance: Array) -> Array:
-        return self.square @ _coefficients(covariance)
+        return times(self.square, _coefficients(covariance))
 
     def leverage(self, covariance: Array) -> Array:
         """The share of one response that goes into fitting its own item."""
@@ -55,26 +56,28 @@ class NodeCurves:
         Without that, each model would be judged by curves bent towards its own answers, which stretches the scale.
         """
         cost = np.log(self.q)
-        if (self.line[[0, -1]] @ self.parameters[:2]).max(initial=0) > LOGIT_LIMIT:
-            cost -= np.maximum(self.line @ self.parameters[:2] - LOGIT_LIMIT, 0)
+        if times(self.line[..., [0, -1], :], self.parameters[:2]).max(initial=0) > LOGIT_LIMIT:
+            cost -= np.maximum(times(self.line, self.parameters[:2]) - LOGIT_LIMIT, 0)
         # A model's answers enter only through its slope-weighted score.
         slope = self.parameters[0] if shift is None else self.parameters[0] + shift[0]
-        gain = (data.credit @ slope)[:, None] * self.line[:, 0].astype(float)
+        gain = (data.credit @ slope[..., None]) * self.line[..., None, :, 0].astype(float)
         if shift is not None and covariance is not None:
             if data.attempts is None:
-                gain -= (self.square * (self.weight @ _coefficients(covariance).T)).sum(axis=1) / 2
-                gain -= (self.line * (self.p @ shift.T)).sum(axis=1)
+                gain -= (self.square * inner(self.weight, _coefficients(covariance))).sum(axis=-1)[..., None, :] / 2
+                gain -= (self.line * inner(self.p, shift)).sum(axis=-1)[..., None, :]
             else:
                 cost -= self.leverage(covariance / 2)
-                cost -= (self.line @ shift) * self.p
+                cost -= times(self.line, shift) * self.p
         return gain + data.over_items(cost)
 
     def score_and_information(self, data: Responses, at_node: Array, attempts: Array) -> tuple[Array, Array]:
         """Each item's gradient and Fisher information, given each model's weight at each node.
 
-        `attempts` is the expected number at each node: one number per node, or nodes x items.
+        `attempts` is the expected number at each node and item, with one column if all items have the same.
         """
-        earned = np.array([(at_node @ self.line[:, 0]) @ data.credit, data.item_credit], dtype=self.p.dtype)
+        earned = np.array(
+            [((at_node @ self.line[..., :1]).mT @ data.credit)[..., 0, :], data.item_credit], dtype=self.p.dtype
+        )
         return earned - _total(self.line, attempts, self.p), self._information(attempts)
 
     def _information(self, attempts: Array) -> Array:
@@ -89,7 +92,7 @@ class NodeCurves:
     def mean_less_mode(self, attempts: Array, covariance: Array) -> Array:
         """The skew of each item's posterior, from the third derivatives (Lindley, 1980)."""
         pull = self._third_derivatives(attempts, covariance)
-        shift = blocks.apply(covariance, pull) / 2
+        shift = apply(covariance, pull) / 2
         # The expansion overshoots on very skewed posteriors, whose mean is still within about one deviation.
         return shift / np.sqrt(1 + np.maximum((shift * pull).sum(axis=0) / 2, 0))
 
@@ -122,7 +125,7 @@ class FlooredCurves(NodeCurves):
         if not self.estimated:
             reach = vxx * u
             return reach * u, uu * vxx, (uu * reach)[None]
-        vxc, vcc = self.line @ covariance[:2, 2], covariance[2, 2]
+        vxc, vcc = times(self.line, covariance[:2, 2]), covariance[2, 2]
         uk, kk = -u * k * self.q, k * (1 - self.floor - k * self.q)
         with_x, with_floor = vxx * u + vxc * k, vxc * u + vcc * k
         both = np.array([uu * with_x + uk * with_floor, uk * with_x + kk * with_floor])
@@ -138,30 +141,29 @@ class FlooredCurves(NodeCurves):
         gain, cost = np.log(self.p / self.q), np.log(self.q)
         if shift is not None and covariance is not None:
             variance, bend, _ = self._expansion(covariance)
-            moved = self.by_x * (self.line @ shift[:2]) + bend / 2
+            moved = self.by_x * times(self.line, shift[:2]) + bend / 2
             if self.estimated:
                 moved += self.by_floor * shift[2]
             gain += moved
             cost -= self.p * (moved + self.q * variance / 2)
-        return (data.credit @ gain.T).astype(float) + data.over_items(cost)
+        return (data.credit @ gain.swapaxes(0, -2).mT).astype(float) + data.over_items(cost)
 
     def score_and_information(self, data: Responses, at_node: Array, attempts: Array) -> tuple[Array, Array]:
         information = self._information(attempts)
-        attempts = attempts.reshape(len(self.p), -1)
-        residual = at_node.T @ data.credit - attempts * self.p
-        score = self.line.T @ (residual * self.by_x)
+        residual = (at_node.mT @ data.credit).swapaxes(0, -2) - attempts * self.p
+        score = times(self.line.mT, residual * self.by_x)
         if not self.estimated:
             return score, information
         shared = attempts * self.q * self.floor
-        information[:2, 2] = information[2, :2] = self.line.T @ (shared * self.by_x)
+        information[:2, 2] = information[2, :2] = times(self.line.mT, shared * self.by_x)
         information[2, 2] = np.maximum((shared * self.by_floor).sum(axis=0), 0)
         return np.array([*score, (residual * self.by_floor).sum(axis=0)]), information
 
     def _third_derivatives(self, attempts: Array, covariance: Array) -> Array:
         variance, bend, both = self._expansion(covariance)
-        scale = -attempts.reshape(len(self.p), -1) * self.p * self.q
+        scale = -attempts * self.p * self.q
         common = (self.q - self.p) * variance + bend
-        pull = self.line.T @ (scale * (common * self.by_x + 2 * both[0]))
+        pull = times(self.line.mT, scale * (common * self.by_x + 2 * both[0]))
         if not self.estimated:
             return pull
         return np.array([*pull, (scale * (common * self.by_floor + 2 * both[1])).sum(axis=0)])
@@ -169,7 +171,9 @@ class FlooredCurves(NodeCurves):
 
 def _total(basis: Array, attempts: Array, values: Array) -> Array:
     """The sum over nodes of basis x attempts x values."""
-    return (basis.T * attempts) @ values if attempts.ndim == 1 else basis.T @ (attempts * values)
+    if attempts.shape[-1] == 1:
+        return times((basis * attempts.swapaxes(0, -2)).mT, values)
+    return times(basis.mT, attempts * values)
 
 
 def _coefficients(covariance: Array) -> Array:

@@ -1,5 +1,6 @@
 """`fit`, and its result."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from benchmetry.irt import em, uncertainty, weighting
 from benchmetry.irt.concerns import concerns
+from benchmetry.irt.curves import NodeCurves
 from benchmetry.irt.items import Items
 from benchmetry.irt.responses import Responses
 from benchmetry.stats.arrays import Array, numbers
@@ -155,51 +157,57 @@ def specify(
 
 
 def fit_checked(data: Responses, specification: em.Specification, *, max_iterations: int = MAX_ITERATIONS) -> Fit:
-    """Fit checked responses; repeats and partial credit are then reweighted, and fitted again."""
-    first = _fit_weighted(data, specification, max_iterations)
-    if weighting.is_binary(data):
-        return first
-    weighted, correlation = weighting.effective(data, first.predict())
-    second = _fit_weighted(weighted, specification, max_iterations)
-    return replace(second, repeat_correlation=correlation)
-
-
-def rough_fit(data: Responses, model: str, guessing: ArrayLike | None = None) -> Estimate:
-    """A fit that stops early, takes the attempts as independent, and has no errors."""
-    specification = specify(data, model, guessing=guessing)
-    step = em.estimate(data, specification, ROUGH_TOLERANCE, ROUGH_ITERATIONS)[0]
-    return _point_estimate(data, specification, step)
-
-
-def _point_estimate(data: Responses, specification: em.Specification, step: em.Step) -> Estimate:
-    parameters, sign = step.state.parameters.astype(float), direction(data, step.posterior.mean)
-    # The items have settled on the standard scale; with very few models the last posterior can be a little off it.
-    centre, scale = em.moments(data, step.posterior)
-    ability, floor = sign * (step.posterior.mean - centre) / scale, specification.floors(parameters)
-    answered = ability[data.model_attempts > 0]
-    ends = answered.min(), answered.max()
-    return Estimate(
-        ability, Items(sign * parameters[0], parameters[1], 0 if floor is None else floor, ability_range=ends)
-    )
-
-
-def _fit_weighted(data: Responses, specification: em.Specification, max_iterations: int) -> Fit:
-    """Fit with the attempts taken as independent."""
-    tolerance = TOLERANCE if specification.informative else PLAIN_TOLERANCE
-    step, iterations, converged = em.estimate(data, specification, tolerance, max_iterations)
-    (ability, items), covariance = _point_estimate(data, specification, step), uncertainty.item_covariance(data, step)
-    floor_se = np.sqrt(covariance[2, 2]) * items.guessing * (1 - items.guessing) if len(covariance) == 3 else 0.0
+    ((data, found, correlation),) = _solutions([data], specification, max_iterations)
+    ability, items = _point_estimate(data, specification, found)
+    curves = NodeCurves.at(found.nodes, found.parameters, specification.floors(found.parameters))
+    covariance = uncertainty.item_covariance(data, found, curves)
     items = replace(
         items,
         discrimination_se=np.sqrt(covariance[0, 0]),
         intercept_se=np.sqrt(covariance[1, 1]),
-        guessing_se=floor_se,
-        covariance=direction(data, step.posterior.mean) * covariance[0, 1],
+        guessing_se=np.sqrt(covariance[2, 2]) * items.guessing * (1 - items.guessing) if len(covariance) == 3 else 0.0,
+        covariance=direction(data, found.mean) * covariance[0, 1],
     )
-    unsettled = [] if converged else [f"The estimates were still moving after {counted(iterations, 'iteration')}."]
-    warnings = (*unsettled, *concerns(data, specification, items.discrimination))
-    ability_se = uncertainty.ability_errors(data, step) / em.moments(data, step.posterior)[1]
-    return Fit(specification.model, ability, ability_se, items, converged, iterations, warnings)
+    unsettled = f"The estimates were still moving after {counted(found.iterations, 'iteration')}."
+    warnings = (*([] if found.converged else [unsettled]), *concerns(data, specification, items.discrimination))
+    errors = uncertainty.ability_errors(data, found, curves) / em.moments(data, found.mean, found.sd)[1]
+    return Fit(specification.model, ability, errors, items, found.converged, found.iterations, warnings, correlation)
+
+
+def point_estimates(parts: Sequence[Responses]) -> list[Estimate]:
+    """The abilities and curves that `fit` would give each set of responses."""
+    plain = em.Specification()
+    return [_point_estimate(data, plain, found) for data, found, _ in _solutions(parts, plain, MAX_ITERATIONS)]
+
+
+def rough_fits(parts: Sequence[Responses], model: str, guessing: ArrayLike | None = None) -> list[Estimate]:
+    """Fits that stop early, and take the attempts as independent."""
+    specification = specify(parts[0], model, guessing=guessing)
+    solutions = em.estimate(parts, specification, ROUGH_TOLERANCE, ROUGH_ITERATIONS)
+    return [_point_estimate(data, specification, found) for data, found in zip(parts, solutions, strict=True)]
+
+
+def _solutions(
+    parts: Sequence[Responses], specification: em.Specification, max_iterations: int
+) -> Iterator[tuple[Responses, em.Solution, float | None]]:
+    """Repeats and partial credit are reweighted after a first fit, and fitted again. Also gives their correlation."""
+    limits = TOLERANCE if specification.informative else PLAIN_TOLERANCE, max_iterations
+    for data, first in zip(parts, em.estimate(parts, specification, *limits), strict=True):
+        if weighting.is_binary(data):
+            yield data, first, None
+        else:
+            weighted, correlation = weighting.effective(data, _point_estimate(data, specification, first).predict())
+            yield weighted, next(em.estimate([weighted], specification, *limits)), correlation
+
+
+def _point_estimate(data: Responses, specification: em.Specification, found: em.Solution) -> Estimate:
+    parameters, sign = found.parameters.astype(float), direction(data, found.mean)
+    # The items have settled on the standard scale; with very few models the last posterior can be a little off it.
+    centre, scale = em.moments(data, found.mean, found.sd)
+    ability, floor = sign * (found.mean - centre) / scale, specification.floors(parameters)
+    answered = ability[data.model_attempts > 0]
+    curves = sign * parameters[0], parameters[1], 0 if floor is None else floor
+    return Estimate(ability, Items(*curves, ability_range=(answered.min(), answered.max())))
 
 
 def direction(data: Responses, ability: Array) -> int:

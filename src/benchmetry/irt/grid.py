@@ -5,9 +5,9 @@ few nodes, and a spline carries their sum to as many points as the narrowest pos
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -23,30 +23,44 @@ NODE_STEP_IN_LOGITS, LEAST_SLOPE = 1.2, 2.7
 
 @dataclass(frozen=True)
 class Grid:
-    """`basis` is points x nodes: it interpolates values at the nodes."""
+    """`basis` is points x nodes: it interpolates values at the nodes. `padding` is -inf at a point that only fills."""
 
     nodes: Array
     points: Array
     basis: Array
+    padding: Array | float = 0.0
 
     @classmethod
     def spanning(cls, low: float, high: float, slope: float, narrowest_sd: float) -> "Grid":
         """A grid fine enough for curves of this slope and posteriors of this width."""
         n_nodes = min(max(math.ceil((high - low) / _node_step(slope)) + 1, FEWEST_NODES), MOST_NODES)
         n_points = min(math.ceil((high - low) / (POINT_STEP_IN_SD * narrowest_sd)) + 1, MOST_POINTS)
-        nodes = np.linspace(low, high, n_nodes)
+        nodes = low + (high - low) / (n_nodes - 1) * np.arange(n_nodes)
         if n_points <= n_nodes:
             return cls(nodes, nodes, np.eye(n_nodes))
         places = np.arange(n_points) / (n_points - 1)
         return cls(nodes, low + (high - low) * places, _spline_basis(n_nodes)(places))
+
+    @classmethod
+    def stacked(cls, grids: Sequence["Grid"]) -> "Grid":
+        """Several fits' grids along a first axis, each filled up to the largest by repeating its last value."""
+        basis = np.zeros((len(grids), max(len(grid.points) for grid in grids), max(len(grid.nodes) for grid in grids)))
+        nodes, points = np.empty(basis.shape[::2]), np.empty(basis.shape[:2])
+        padding = np.zeros((len(grids), 1, basis.shape[1]))
+        for fit, grid in enumerate(grids):
+            n_points, n_nodes = grid.basis.shape
+            nodes[fit], points[fit], padding[fit, 0, n_points:] = grid.nodes[-1], grid.points[-1], -np.inf
+            nodes[fit, :n_nodes], points[fit, :n_points] = grid.nodes, grid.points
+            basis[fit, :n_points, :n_nodes] = grid.basis
+        return cls(nodes, points, basis, padding)
 
     @property
     def width(self) -> float:
         return float(self.nodes[-1] - self.nodes[0])
 
     @property
-    def point_step(self) -> float:
-        return float(self.points[1] - self.points[0])
+    def point_step(self) -> Array:
+        return self.points[..., 1] - self.points[..., 0]
 
     def serves(self, low: float, high: float, slope: float, narrowest_sd: float) -> bool:
         """Whether the grid is still good enough. The slack keeps it still, so that an iteration can settle."""
@@ -82,22 +96,21 @@ class Posterior:
     @classmethod
     def of(cls, grid: Grid, log_likelihood: Array, log_prior: Array) -> "Posterior":
         """From log likelihoods at the nodes (models x nodes) and the log prior at the points."""
-        mass = log_likelihood @ grid.basis.T
-        mass += log_prior
-        mass -= mass.max(axis=1, keepdims=True)
+        mass = log_likelihood @ grid.basis.mT
+        mass += log_prior[..., None, :] + grid.padding
+        mass -= mass.max(axis=-1, keepdims=True)
         # The floor keeps later products clear of subnormal numbers, which are very slow.
-        np.exp(np.maximum(mass, -40, out=mass), out=mass)
-        total, first, second = (mass @ np.vander(grid.points, 3, increasing=True)).T
-        mass /= total[:, None]
-        mean = first / total
-        return cls(grid, mass, mean, np.sqrt(np.maximum(second / total - mean**2, 0)))
+        np.exp(np.maximum(mass, grid.padding - 40, out=mass), out=mass)
+        mass /= mass.sum(axis=-1, keepdims=True)
+        mean, square = (np.vecdot(mass, power[..., None, :]) for power in (grid.points, grid.points**2))
+        return cls(grid, mass, mean, np.sqrt(np.maximum(square - mean**2, 0)))
 
-    @property
-    def narrowest_sd(self) -> float:
+    @cached_property
+    def narrowest_sd(self) -> Array:
         """A posterior that falls on one point has no measurable width; this then asks for a finer grid."""
-        return max(float(self.sd.min()), self.grid.point_step / 4)
+        return np.maximum(self.sd.min(axis=-1), self.grid.point_step / 4)
 
-    def support(self) -> tuple[float, float]:
+    def support(self) -> tuple[Array, Array]:
         """The range outside which no model has mass worth counting."""
-        occupied = self.grid.points[self.mass.max(axis=0) > 1e-5 * self.grid.point_step]
-        return float(occupied[0]), float(occupied[-1])
+        points, occupied = self.grid.points, self.mass.max(axis=-2) > 1e-5 * self.grid.point_step[..., None]
+        return points.min(axis=-1, where=occupied, initial=np.inf), points.max(axis=-1, where=occupied, initial=-np.inf)

@@ -181,12 +181,12 @@ class Items:
         for _ in range(5):
             log_likelihood = NodeCurves.at(grid.nodes, parameters, floor).log_likelihood(data)
             posterior = Posterior.of(grid, log_likelihood, -((grid.points / prior_sd) ** 2) / 2)
-            low, high = posterior.support()
+            low, high, narrowest = map(float, (*posterior.support(), posterior.narrowest_sd))
             # Mass on the grid's last point means that the posterior goes on beyond it.
-            resolved = grid.serves(low - 0.01, high + 0.01, slope, posterior.narrowest_sd)
+            resolved = grid.serves(low - 0.01, high + 0.01, slope, narrowest)
             if resolved and grid.width < 2 * (high - low + 2):
                 break
-            grid = Grid.spanning(low - 1, high + 1, slope, posterior.narrowest_sd / 2)
+            grid = Grid.spanning(low - 1, high + 1, slope, narrowest / 2)
         return posterior
 
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import lapack
 from scipy.special import logit
 
+from benchmetry.irt import blocks
 from benchmetry.stats.arrays import Array
 
 # In the order slope, intercept, logit of guessing. These matter only while there are few items to learn from.
@@ -26,7 +26,8 @@ COMMON_SLOPE_SD = 1e-3
 class ItemPrior:
     """`mean` has its own normal prior, of `centre` and `centre_precision`; `learned` spans the spreads to learn.
 
-    `pace` is the share of each update that is taken, and `last_step` the mean's previous full step.
+    `pace` is the share of each update that is taken, and `last_step` the mean's previous full step. While
+    fits are being made, these two, `mean` and `covariance` have a first axis for the fits.
     """
 
     mean: Array
@@ -34,8 +35,8 @@ class ItemPrior:
     centre: Array
     centre_precision: Array
     learned: slice
-    pace: float = 1.0
-    last_step: Array | None = None
+    pace: Array | float = 1.0
+    last_step: Array | float = 0.0
 
     @classmethod
     def initial(cls, common_slope: bool, guessing: float | None, informative: bool) -> "ItemPrior":
@@ -55,9 +56,8 @@ class ItemPrior:
 
     def evidence(self, covariance: Array, information: Array) -> Array:
         """What the items' responses say about the prior's mean: the sum of (covariance + information^-1)^-1."""
-        kept = sum(covariance[:, k] @ information[k].T for k in range(len(self.mean)))
-        total = self.precision @ kept
-        return (total + total.T) / 2
+        total = self.precision @ sum(blocks.inner(covariance[:, k], information[k]) for k in range(len(covariance)))
+        return (total + total.mT) / 2
 
     def updated(self, means: Array, evidence: Array) -> "ItemPrior":
         """One step up the marginal likelihood, given the items' posterior means.
@@ -65,38 +65,36 @@ class ItemPrior:
         The mean takes a Newton step. The covariance S solves S G S = scatter, where G is the evidence: the EM update
         has the same fixed point, but crawls when each item has few responses.
         """
-        precision = self.precision
-        deviations = means - self.mean[:, None]
-        gradient = precision @ deviations.sum(axis=1) - self.centre_precision @ (self.mean - self.centre)
-        step = np.linalg.solve(evidence + self.centre_precision, gradient)
-        step /= max(1, 2 * np.abs(step).max())
+        precision, deviations = self.precision, means - self.mean.T[..., None]
+        gradient = np.matvec(precision, deviations.sum(axis=2).T) - (self.mean - self.centre) @ self.centre_precision
+        step = np.linalg.solve(evidence + self.centre_precision, gradient[..., None])[..., 0]
+        step /= np.maximum(1, 2 * np.abs(step).max(axis=1, keepdims=True))
         # Where most items are solved by all or by none, full steps overshoot and swing for ever.
-        swung = self.last_step is not None and step @ self.last_step < -0.5 * self.last_step @ self.last_step
-        pace = min(max(self.pace * (0.5 if swung else 1.2), 0.1), 1)
-        covariance, block = self.covariance.copy(), (self.learned, self.learned)
+        swung = ((step + self.last_step / 2) * self.last_step).sum(axis=1, keepdims=True) < 0
+        pace = (self.pace * np.where(swung, 0.5, 1.2)).clip(0.1, 1)
+        covariance, block = self.covariance.copy(), (..., self.learned, self.learned)
         if covariance[block].size:
-            scatter = (deviations @ deviations.T)[block] + PSEUDO_ITEMS * START_COVARIANCE[block]
+            scatter = blocks.inner(deviations, deviations)[block] + PSEUDO_ITEMS * START_COVARIANCE[block]
             solution = _towards(np.linalg.inv((evidence + PSEUDO_ITEMS * precision)[block]), scatter, 1 / 2)
             # Two steps are the update of MacKay (1992).
             covariance[block] = _towards(covariance[block], solution, 2 * pace, most=4)
-            if covariance[block].trace() > WIDEST_SD**2:
+            if covariance[block].trace(axis1=1, axis2=2).max() > WIDEST_SD**2:
                 variances, directions = np.linalg.eigh(covariance[block])
-                covariance[block] = (directions * np.minimum(variances, WIDEST_SD**2)) @ directions.T
+                covariance[block] = (directions * np.minimum(variances, WIDEST_SD**2)[:, None]) @ directions.mT
         return replace(self, mean=self.mean + pace * step, covariance=covariance, pace=pace, last_step=step)
 
     def rescaled(self, change: Array) -> "ItemPrior":
         """The prior after a linear change of the parameters. What is not learned stays as it is."""
         free = self.centre_precision.diagonal() < 1e6
-        covariance, block = self.covariance.copy(), (self.learned, self.learned)
-        covariance[block] = (change @ self.covariance @ change.T)[block]
-        return replace(self, mean=np.where(free, change @ self.mean, self.mean), covariance=covariance)
+        covariance, block = self.covariance.copy(), (..., self.learned, self.learned)
+        covariance[block] = (change @ self.covariance @ change.mT)[block]
+        return replace(self, mean=np.where(free, np.matvec(change, self.mean), self.mean), covariance=covariance)
 
 
-def _towards(old: Array, new: Array, steps: float, most: float = np.inf) -> Array:
+def _towards(old: Array, new: Array, steps: Array | float, most: float = np.inf) -> Array:
     """old (old^-1 new)^steps: geometric steps from one covariance to another, up to `most`-fold in any direction."""
-    # With V' old V = I and V' new V = diag(ratios), the inverse of V' is old V. `eigh` takes five times as long.
-    ratios, directions, failed = lapack.dsygv(new, old)
-    if failed:
-        raise np.linalg.LinAlgError("the items' prior is not positive definite")
-    back = old @ directions
-    return (back * (np.maximum(ratios, 0) ** steps).clip(1 / most, most)) @ back.T
+    root = np.linalg.cholesky(old)
+    inverse_root = np.linalg.inv(root)
+    ratios, directions = np.linalg.eigh(inverse_root @ new @ inverse_root.mT)
+    directions = root @ directions
+    return (directions * (np.maximum(ratios, 0) ** steps).clip(1 / most, most)[:, None]) @ directions.mT

@@ -1,14 +1,14 @@
 """The recovery check: simulate from a fit, fit again, and see what comes back."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
 from scipy.special import expit, logit
 
 from benchmetry.irt.embedding import Embedding, embed
-from benchmetry.irt.fitting import Estimate, Fit, rough_fit
+from benchmetry.irt.fitting import Estimate, Fit, rough_fits
 from benchmetry.irt.items import Items
 from benchmetry.irt.responses import Responses
 from benchmetry.irt.simulation import draw
@@ -45,7 +45,7 @@ def _replicate(
     trials = np.maximum(np.rint(weights), 1).astype(int) if weights.max() >= 1.5 else None
     # A flat or reversed curve has no midpoint that could be called its difficulty.
     rising = curves.discrimination >= np.median(curves.discrimination) / 2
-    pairs: list[tuple[Estimate, Estimate | Embedding]] = []
+    truths, samples = [], []
     for _ in range(replicates):
         if isinstance(fit, Embedding):
             truth, chances = Estimate(fit.ability[models], curves), fit.predict()[np.ix_(models, items)]
@@ -54,10 +54,12 @@ def _replicate(
             chances = truth.predict()
         responses = draw(random, chances, 1 if trials is None else trials)
         responses[weights == 0] = np.nan
-        pairs.append((truth, _refit(fit, Responses.of(responses, trials), truth.items)))
+        truths.append(truth)
+        samples.append(Responses.of(responses, trials))
+    refits = _refits(fit, samples, curves)
 
     def correlation(values: Callable[[Estimate | Embedding], Array]) -> float:
-        true, found = (np.array([values(each) for each in side]) for side in zip(*pairs, strict=True))
+        true, found = (np.array([values(each) for each in side]) for side in (truths, refits))
         # Equal responses give equal estimates, which must tie whatever the order in which the sums were taken.
         return float(spearman_by_row(true, found.round(9)).mean())
 
@@ -68,10 +70,10 @@ def _replicate(
     )
 
 
-def _refit(fit: Fit | Embedding, data: Responses, truth: Items) -> Estimate | Embedding:
+def _refits(fit: Fit | Embedding, samples: list[Responses], curves: Items) -> Sequence[Estimate | Embedding]:
     if isinstance(fit, Embedding):
-        return embed(data, fit.item_embeddings.shape[1])
-    return rough_fit(data, fit.model, truth.guessing if fit.model == "3pl" and not fit.guessing_se.any() else None)
+        return [embed(data, fit.item_embeddings.shape[1]) for data in samples]
+    return rough_fits(samples, fit.model, curves.guessing if fit.model == "3pl" and not fit.guessing_se.any() else None)
 
 
 def _plausible(items: Items, random: np.random.Generator) -> Items:

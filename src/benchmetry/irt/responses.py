@@ -1,5 +1,6 @@
 """Checked response arrays, in the form that the estimators multiply."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,7 +15,10 @@ SINGLE_PRECISION_CELLS = 200_000
 
 @dataclass(frozen=True)
 class Responses:
-    """Models x items. `credit` is mean credit x attempts; `attempts` is None when every cell has exactly one."""
+    """Models x items. `credit` is mean credit x attempts; `attempts` is None when every cell has exactly one.
+
+    For several fits that are made together, `stacked` puts another axis in front.
+    """
 
     credit: Array
     attempts: Array | None
@@ -38,21 +42,29 @@ class Responses:
             credit *= attempts
         return cls(credit, attempts)
 
+    @classmethod
+    def stacked(cls, parts: Sequence["Responses"]) -> "Responses":
+        def stack(arrays: list[Array]) -> Array:
+            return arrays[0][None] if len(arrays) == 1 else np.array(arrays)
+
+        attempts = None if parts[0].attempts is None else stack([part.weights() for part in parts])
+        return cls(stack([part.credit for part in parts]), attempts)
+
     @property
     def n_models(self) -> int:
-        return self.credit.shape[0]
+        return self.credit.shape[-2]
 
     @property
     def n_items(self) -> int:
-        return self.credit.shape[1]
+        return self.credit.shape[-1]
 
     @cached_property
     def item_attempts(self) -> Array:
-        return self._total_attempts(axis=0)
+        return self._total_attempts(axis=-2)
 
     @cached_property
     def model_attempts(self) -> Array:
-        return self._total_attempts(axis=1)
+        return self._total_attempts(axis=-1)
 
     @cached_property
     def item_credit(self) -> Array:
@@ -64,14 +76,15 @@ class Responses:
 
     def _total_attempts(self, axis: int) -> Array:
         if self.attempts is None:
-            return np.full(self.credit.shape[1 - axis], float(self.credit.shape[axis]))
+            return np.full(self.credit.swapaxes(axis, -1).shape[:-1], float(self.credit.shape[axis]))
         return self.attempts.sum(axis).astype(float)
 
     def over_items(self, values: Array) -> Array:
         """Each model's attempt-weighted sum of a points x items array, as models x points, or one row for all."""
+        values = values.swapaxes(0, -2)
         if self.attempts is None:
-            return (values @ np.ones(self.n_items, values.dtype))[None]
-        return self.attempts @ values.T
+            return (values @ np.ones(self.n_items, values.dtype))[..., None, :]
+        return self.attempts @ values.mT
 
     def weights(self) -> Array:
         """Attempts as a models x items array, also when the data is complete."""

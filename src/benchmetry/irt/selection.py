@@ -1,6 +1,6 @@
 """The choice between the 1PL, 2PL and 3PL, by log loss on held-out responses."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 
@@ -9,12 +9,12 @@ from numpy.typing import ArrayLike
 
 from benchmetry.errors import TooLittleData
 from benchmetry.irt.embedding import Embedding, embed
-from benchmetry.irt.fitting import MODELS, Estimate, Fit, fit, rough_fit
+from benchmetry.irt.fitting import MODELS, Estimate, Fit, fit, rough_fits
 from benchmetry.irt.responses import Responses
 from benchmetry.irt.weighting import is_binary
 from benchmetry.stats.arrays import Array
 
-Estimator = Callable[[Responses], Estimate | Embedding]
+Estimator = Callable[[list[Responses]], Iterable[Estimate | Embedding]]
 FOLDS = 5
 # The choice takes many fits, so a large bank is sampled, and folds stop once this many responses are held out.
 ENOUGH_HELD_OUT = 50_000
@@ -60,9 +60,11 @@ def choose_model(
     if chance:
         candidates["3pl_fixed"] = ("3pl", chance)
     estimators: dict[str, Estimator] = {
-        name: partial(rough_fit, model=model, guessing=floor) for name, (model, floor) in candidates.items()
+        name: partial(rough_fits, model=model, guessing=floor) for name, (model, floor) in candidates.items()
     }
-    losses, held_out = _held_out_losses(data, estimators | ({"embedding": embed} if embedding else {}), random)
+    losses, held_out = _held_out_losses(
+        data, estimators | ({"embedding": partial(map, embed)} if embedding else {}), random
+    )
     log_loss = {name: float(loss.sum() / held_out.sum()) for name, loss in losses.items()}
     clear = [name for name in candidates if _clearly_better(losses["2pl"], losses[name], held_out)]
     if not clear:
@@ -114,10 +116,11 @@ def _held_out_losses(
     n_folds = min(FOLDS, int(np.ceil(ENOUGH_HELD_OUT * FOLDS / observed.sum())))
     scores = data.scores()
     losses = {name: np.zeros(observed.shape) for name in estimators}
-    for hidden in (fold == number for number in range(n_folds)):
-        rest = data.reweighted(~hidden)
-        for name, estimator in estimators.items():
-            chance = np.clip(estimator(rest).predict()[hidden], 1e-6, 1 - 1e-6)
+    folds = [fold == number for number in range(n_folds)]
+    rests = [data.reweighted(~hidden) for hidden in folds]
+    for name, estimator in estimators.items():
+        for hidden, fitted in zip(folds, estimator(rests), strict=True):
+            chance = fitted.predict()[hidden].clip(1e-6, 1 - 1e-6)
             losses[name][hidden] = -scores[hidden] * np.log(chance) - (1 - scores[hidden]) * np.log1p(-chance)
     return losses, fold < n_folds
 

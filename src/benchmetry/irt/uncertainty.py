@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from benchmetry.irt.em import Step
+from benchmetry.irt.curves import NodeCurves
+from benchmetry.irt.em import Solution
 from benchmetry.irt.responses import Responses
 from benchmetry.stats.arrays import Array
 
@@ -10,34 +11,32 @@ from benchmetry.stats.arrays import Array
 SHORT_TEST_ITEMS = 40
 
 
-def ability_errors(data: Responses, step: Step) -> Array:
+def ability_errors(data: Responses, found: Solution, curves: NodeCurves) -> Array:
     """Posterior deviations, widened by the share of each response that went into fitting its own item."""
-    curves, posterior = step.curves, step.posterior
-    slope = step.state.parameters[0]
-    leverage = np.minimum(curves.leverage(step.covariance), 0.9)
-    assumed = curves.weight * (slope**2 + step.state.spread[0, 0])
+    slope = found.parameters[0]
+    leverage = np.minimum(curves.leverage(found.covariance), 0.9)
+    assumed = curves.weight * (slope**2 + found.spread[0, 0])
     lost = data.over_items(assumed - curves.weight * slope**2 * (1 - leverage))
-    share = ((posterior.mass @ posterior.grid.basis) * lost).sum(axis=1) * posterior.sd**2
-    return posterior.sd / np.sqrt(1 - np.clip(share, 0, 0.9))
+    share = (found.at_node * lost).sum(axis=1) * found.sd**2
+    return found.sd / np.sqrt(1 - np.clip(share, 0, 0.9))
 
 
-def item_covariance(data: Responses, step: Step) -> Array:
+def item_covariance(data: Responses, found: Solution, curves: NodeCurves) -> Array:
     """Each item's error covariance, as parameters x parameters x items."""
-    prior = step.state.prior
-    if data.n_items <= SHORT_TEST_ITEMS and (joint := _joint_covariance(data, step)) is not None:
+    prior = found.prior
+    if data.n_items <= SHORT_TEST_ITEMS and (joint := _joint_covariance(data, found, curves)) is not None:
         return joint
-    covariance = step.covariance.astype(float)
+    covariance = found.covariance.astype(float)
     # What is unknown about the prior's mean reaches each item in proportion to how much it leans on the prior.
-    reach = np.linalg.cholesky(np.linalg.inv(step.evidence + prior.centre_precision)).T @ prior.precision
+    reach = np.linalg.cholesky(np.linalg.inv(found.evidence + prior.centre_precision)).T @ prior.precision
     leaning = reach @ covariance
     return covariance + np.einsum("akj,bkj->abj", leaning, leaning)
 
 
-def _joint_covariance(data: Responses, step: Step) -> Array | None:
+def _joint_covariance(data: Responses, found: Solution, curves: NodeCurves) -> Array | None:
     """Blocks of the inverse observed information of all items together (Louis, 1982); None if it is not definite."""
-    curves, prior = step.curves, step.state.prior
-    size, n_items = step.state.parameters.shape
-    at_node = step.posterior.mass @ step.posterior.grid.basis
+    prior, at_node = found.prior, found.at_node
+    size, n_items = found.parameters.shape
     mean_score = np.zeros((data.n_models, size * n_items))
     information = np.zeros((size * n_items, size * n_items))
     for node in range(at_node.shape[1]):
@@ -49,7 +48,7 @@ def _joint_covariance(data: Responses, step: Step) -> Array | None:
     information += mean_score.T @ mean_score
 
     precision, items = prior.precision, np.arange(n_items)
-    information.reshape(size, n_items, size, n_items)[:, items, :, items] += step.information.T + precision
+    information.reshape(size, n_items, size, n_items)[:, items, :, items] += found.information.T + precision
     shared = precision @ np.linalg.solve(n_items * precision + prior.centre_precision, precision)
     information -= np.kron(shared, np.ones((n_items, n_items)))
     if np.linalg.eigvalsh(information)[0] <= 0:

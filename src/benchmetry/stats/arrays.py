@@ -42,8 +42,8 @@ def refuse_cells(wrong: Array, values: Array, name: str, wanted: str) -> None:
 
 def ratio(top: ArrayLike, bottom: ArrayLike, otherwise: float = np.nan) -> Array:
     """top / bottom where bottom is positive."""
-    top, bottom = np.broadcast_arrays(top, bottom)
-    return np.divide(top, bottom, out=np.full(top.shape, otherwise, float), where=bottom > 0)
+    out = np.full(np.broadcast(top, bottom).shape, otherwise, float)
+    return np.divide(top, bottom, out=out, where=np.greater(bottom, 0))
 
 
 def sums(group: Array, values: Array) -> Array:
