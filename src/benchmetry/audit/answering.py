@@ -5,9 +5,9 @@ import polars as pl
 from numpy.typing import ArrayLike
 from scipy.special import ndtr
 
-from benchmetry.audit.evidence import Evidence, blocks, logit_slope
+from benchmetry.audit.evidence import Evidence, logit_slope
 from benchmetry.audit.tails import among_peers, check_rate, q_values, tilt, without
-from benchmetry.stats.arrays import Array, ratio
+from benchmetry.stats.arrays import Array, blocks, ratio
 from benchmetry.text import counted
 
 _MIN_ITEMS = 10

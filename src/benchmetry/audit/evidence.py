@@ -1,6 +1,5 @@
 """Responses beside what a fit expects of them: what every detector starts from."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -16,8 +15,6 @@ SURE = 1e-4
 """No fitted probability is taken to be closer than this to 0 or 1."""
 NOTHING = np.array(None)
 """None, in the form that NumPy compares and broadcasts."""
-# Arrays of this size stay in the processor's cache.
-_CELLS_AT_ONCE = 60_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,9 +123,3 @@ class Evidence:
 def logit_slope(items: irt.Items, chance: Array) -> Array:
     """How fast logit P rises with ability: the discrimination, less so near a guessing floor."""
     return items.discrimination / (1 - items.guessing) * np.maximum(1 - items.guessing / chance, 0)
-
-
-def blocks(length: int, cells_each: int, most_cells: int = _CELLS_AT_ONCE) -> Iterator[slice]:
-    """Slices that cover `length` rows or columns, each small enough to copy freely."""
-    step = max(1, most_cells // max(cells_each, 1))
-    return (slice(start, min(start + step, length)) for start in range(0, length, step))

@@ -6,10 +6,10 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.special import ndtr
 
-from benchmetry.audit.evidence import NOTHING, Evidence, blocks
+from benchmetry.audit.evidence import NOTHING, Evidence
 from benchmetry.audit.tails import NORMAL_WITHIN, check_rate, normal_tilt, tilt, with_q_values
 from benchmetry.errors import TooLittleData
-from benchmetry.stats.arrays import Array, one_each, ratio
+from benchmetry.stats.arrays import Array, blocks, one_each, ratio
 from benchmetry.stats.labels import codes
 
 # With fewer models on a side, one model's habits would pass for the group's.

@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.special import bdtrc, ndtri, stdtr
 
-from benchmetry.audit.evidence import Evidence, blocks
+from benchmetry.audit.evidence import Evidence
 from benchmetry.audit.tails import q_values
-from benchmetry.stats.arrays import Array, ratio
+from benchmetry.stats.arrays import Array, blocks, ratio
 from benchmetry.stats.ranks import normal_scores
 
 # At this slope, an item of middling difficulty correlates with ability at about 0.35.

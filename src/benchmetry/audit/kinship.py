@@ -9,10 +9,10 @@ from scipy import linalg
 from scipy.sparse.linalg import svds
 from scipy.special import ndtri
 
-from benchmetry.audit.evidence import Evidence, blocks
+from benchmetry.audit.evidence import Evidence
 from benchmetry.audit.tails import check_rate, robust_spread
 from benchmetry.errors import TooLittleData
-from benchmetry.stats.arrays import Array, one_each, ratio
+from benchmetry.stats.arrays import Array, blocks, one_each, ratio
 from benchmetry.stats.labels import codes
 from benchmetry.text import counted
 

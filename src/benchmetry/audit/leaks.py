@@ -9,12 +9,12 @@ from numpy.typing import ArrayLike
 from scipy.optimize import brentq
 from scipy.special import expit, logit, ndtr
 
-from benchmetry.audit.evidence import SURE, Evidence, blocks, logit_slope
+from benchmetry.audit.evidence import SURE, Evidence, logit_slope
 from benchmetry.audit.tails import MIN_PEERS, among_peers, check_rate, tilt, with_q_values, without
 from benchmetry.errors import TooLittleData
 from benchmetry.irt import Items
 from benchmetry.irt.responses import Responses
-from benchmetry.stats.arrays import Array, numbers, one_each, ratio
+from benchmetry.stats.arrays import Array, blocks, numbers, one_each, ratio
 from benchmetry.stats.labels import codes
 from benchmetry.text import counted
 

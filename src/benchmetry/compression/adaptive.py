@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import accumulate, pairwise, starmap
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -182,20 +183,20 @@ def replay(
     pools = [candidates(model, own, most) for model, own in zip(models, price, strict=True)]
     panels = [model.panel(pool) for model, pool in zip(models, pools, strict=True)]
     uncertainty = Uncertainty([panel.loadings for panel in panels], list(map(len, scores)), sizes[-1])
-    fits = list(zip(models, panels, uncertainty.tests_of_fit, strict=True))
+    fits = list(zip(models, panels, starmap(slice, pairwise(accumulate(map(len, scores), initial=0))), strict=True))
     known = np.vstack([own[:, pool] for own, pool in zip(scores, pools, strict=True)])
     cost = np.repeat([own[pool] for own, pool in zip(price, pools, strict=True)], list(map(len, scores)), axis=0)
 
     runs, taken = np.arange(len(known)), np.zeros(known.shape, bool)
     asked, told = np.empty((len(known), sizes[-1]), np.intp), np.full(known.shape, np.nan)
-    told_by_size = np.empty((len(known), len(sizes), known.shape[1]))
+    taken_by_size = np.empty((len(known), len(sizes), known.shape[1]), bool)
     for place, (start, size) in enumerate(zip([0, *sizes], sizes, strict=False)):
         uncertainty.linearise([_at_posterior(model, panel, told[own]) for model, panel, own in fits])
         for step in range(start, size):
             asked[:, step] = best = best_of(np.where(taken, -np.inf, uncertainty.gains() / cost))
             uncertainty.add(best)
             taken[runs, best] = True
-        told_by_size[:, place] = told = np.where(taken, known, np.nan)
+        taken_by_size[:, place], told = taken, np.where(taken, known, np.nan)
         # These runs' plans counted on answers that never came.
         for run in runs[np.isnan(known[runs[:, None], asked[:, start:size]]).any(axis=1)]:
             uncertainty.restart(run, asked[run, :size], known[run, asked[run, :size]])
@@ -203,10 +204,10 @@ def replay(
     found = []
     for (model, panel, own), pool in zip(fits, pools, strict=True):
         directions = uncertainty.directions[own, :, : panel.loadings.shape[1]]
-        found.append((predict_by_size(model, panel, told_by_size[own], directions, sizes), pool[asked[own]]))
+        found.append((predict_by_size(model, panel, known[own], taken_by_size[own], directions), pool[asked[own]]))
     return found
 
 
 def _at_posterior(model: ScoreModel, panel: Panel, responses: Floats) -> Linearised:
-    weights, answered = ability_weights(model, panel, responses)[:, None], np.isfinite(responses)[:, None].astype(float)
-    return linearise(model, panel, weights, answered)
+    answered = np.isfinite(responses[:, None]).astype(float)
+    return linearise(model, panel, ability_weights(model, panel, np.fmax(responses[:, None], 0), answered), answered)

@@ -192,10 +192,10 @@ def _trials(
 def _fixed(
     model: ScoreModel, scores: Floats, orders: Sequence[Indices], sizes: Sequence[int], shares: Floats | None
 ) -> SizeSweep:
-    draws = []
+    draws, taken = [], np.arange(sizes[-1]) < np.array(sizes)[:, None]
     for items in (order[: sizes[-1]] for order in orders):
         panel, answers = model.panel(items), scores[:, items]
-        prefixes = np.where(np.arange(len(items)) < np.array(sizes)[:, None], answers[:, None], np.nan)
-        found = predict_by_size(model, panel, prefixes, factor_directions(panel.loadings, answers), sizes)
-        draws.append((with_neighbours(found, model, items, prefixes), items[None]))
+        found = predict_by_size(model, panel, answers, taken[None], factor_directions(panel.loadings, answers))
+        found = with_neighbours(found, model, items, np.where(taken, answers[:, None], np.nan))
+        draws.append((found, items[None]))
     return SizeSweep.of(draws, sizes, shares)

@@ -41,13 +41,22 @@ class Panel:
     A response is `chance + spread x (loadings . z + noise)`, where z and the noise are standard normal.
     """
 
-    chance: Floats
-    spread: Floats
-    variance: Floats
     log_odds: Floats
-    log_miss: Floats
-    information: Floats
+    chance: Floats
+    variance: Floats
+    spread: Floats
     loadings: Floats
+    # The curves' slopes near the known runs and beyond them, and which of the two each ability has.
+    slopes: Floats
+    is_beyond: Indices
+
+    @cached_property
+    def log_miss(self) -> Floats:
+        return np.log(1 - self.chance)
+
+    @cached_property
+    def information(self) -> Floats:
+        return (self.slopes**2)[self.is_beyond] * self.chance * (1 - self.chance)
 
 
 @dataclass(frozen=True)
@@ -156,13 +165,10 @@ class ScoreModel:
         slopes = np.array([slope, np.maximum(slope, _LEAST_OUTER_SLOPE)])
         logits = self._grid_parts @ slopes
         logits += intercept
-        odds = np.exp(logits.clip(-20, 20, out=logits))
-        miss = 1 / (1 + odds)
-        chance = odds * miss
-        binomial = chance * miss
-        variance = self._noise * self._dispersion[items] * (binomial + self._variance_floor[:, None])
-        information = (slopes**2)[(self._grid_parts[:, 1] != 0).astype(int)] * binomial
-        return Panel(chance, np.sqrt(variance), variance, logits, np.log(miss), information, self._loadings[items])
+        chance = 1 / (1 + np.exp(-logits.clip(-20, 20, out=logits)))
+        variance = ((1 - chance) * chance + self._variance_floor[:, None]) * (self._noise * self._dispersion[items])
+        is_beyond = (self._grid_parts[:, 1] != 0).astype(np.intp)
+        return Panel(logits, chance, variance, np.sqrt(variance), self._loadings[items], slopes, is_beyond)
 
     @cached_property
     def totals(self) -> Totals:

@@ -1,12 +1,15 @@
 """The full score, predicted from the answers so far."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
+from numpy.typing import NDArray
 
 from benchmetry.compression.model import GRID, GRID_STEP, Floats, Panel, ScoreModel
+from benchmetry.stats.arrays import blocks
 from benchmetry.stats.intervals import Z_90
 
 # Of the normal prior on ability: a little wider than the known runs, whose precision is 1.
@@ -33,6 +36,10 @@ class Prediction:
     stderr: Floats
     n_items: Floats
 
+    @classmethod
+    def joined(cls, parts: Sequence["Prediction"]) -> "Prediction":
+        return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+
 
 @dataclass(frozen=True)
 class Linearised:
@@ -55,14 +62,13 @@ def linearise(model: ScoreModel, panel: Panel, weights: Floats, answered: Floats
     regression = weights * offsets
     regression /= np.maximum(np.vecdot(regression, offsets), 1e-9)[..., None]
     spread, rise, totals = times(weights, panel.spread), times(regression, panel.chance), model.totals
-    answered_variance = np.vecdot(times(weights, panel.variance), answered)
     return Linearised(
         spread,
         rise / spread,
         answered,
         np.vecdot(regression, totals.chance) - np.vecdot(rise, answered),
         times(weights, totals.loadings) - times(spread * answered, panel.loadings),
-        np.maximum(np.vecdot(weights, totals.variance) - answered_variance, 0),
+        np.maximum(np.vecdot(weights, totals.variance - times(answered, panel.variance.T)), 0),
     )
 
 
@@ -72,10 +78,9 @@ def times(stack: Floats, matrix: Floats) -> Floats:
     return (stack.reshape(math.prod(rows), len(matrix)) @ matrix).reshape(*rows, matrix.shape[1])
 
 
-def ability_weights(model: ScoreModel, panel: Panel, responses: Floats) -> Floats:
+def ability_weights(model: ScoreModel, panel: Panel, credit: Floats, answered: Floats) -> Floats:
     """Each run's posterior over the grid, flattened where it would be too narrow for the grid to resolve."""
-    answered = np.isfinite(responses).astype(float)
-    log_posterior = times(np.fmax(responses, 0), panel.log_odds.T) + times(answered, panel.log_miss.T) + model.log_prior
+    log_posterior = times(credit, panel.log_odds.T) + (times(answered, panel.log_miss.T) + model.log_prior)
     peak = log_posterior.argmax(axis=-1)
     sharpness = np.maximum(np.vecdot(answered, panel.information[peak]) * GRID_STEP**2, 1)
     return normalised((log_posterior - log_posterior.max(axis=-1, keepdims=True)) / sharpness[..., None])
@@ -94,17 +99,19 @@ def factor_directions(loadings: Floats, responses: Floats) -> Floats:
     are G^-1 L C, with G the Cholesky factor of I + L C L'. Runs that all answered the same items share one D.
     """
     answered = np.isfinite(responses)
-    directions = (answered[:1] if (answered == answered[:1]).all() else answered)[..., None] * loadings
+    places: dict[bytes, int] = {}
+    pattern_of_run = [places.setdefault(run.tobytes(), len(places)) for run in answered]
+    directions = np.array([np.frombuffer(pattern, bool) for pattern in places])[..., None] * loadings
     covariance = np.eye(loadings.shape[1])
     for start in range(0, len(loadings), _BLOCK_ITEMS):
         block = directions[:, start : start + _BLOCK_ITEMS]
         reach = block @ covariance
         block[:] = np.linalg.inv(np.linalg.cholesky(np.eye(block.shape[1]) + reach @ block.mT)) @ reach
         covariance = covariance - block.mT.copy() @ block
-    return directions
+    return directions if len(places) == 1 else directions[pattern_of_run]
 
 
-def times_covariance(vectors: Floats, directions: Floats, counted: Floats | float = 1.0) -> Floats:
+def times_covariance(directions: Floats, vectors: Floats, counted: Floats | float = 1.0) -> Floats:
     """Each run's vectors times its Cov(z) = I - D'D. `counted` is 0 for the rows of D that a vector leaves out."""
     by_run = len(directions), math.prod(vectors.shape[:-1]) // len(directions)
     along = (vectors.reshape(*by_run, -1) @ directions.mT).reshape(*vectors.shape[:-1], -1) * counted
@@ -114,7 +121,9 @@ def times_covariance(vectors: Floats, directions: Floats, counted: Floats | floa
 def predict(model: ScoreModel, panel: Panel, responses: Floats, interval_scale: float = 1.0) -> Prediction:
     """From runs x the panel's items."""
     directions = factor_directions(panel.loadings, responses)
-    found = predict_by_size(model, panel, responses[:, None], directions, [responses.shape[1]], interval_scale)
+    found = predict_by_size(
+        model, panel, responses, np.ones((1, 1, len(panel.loadings)), bool), directions, interval_scale
+    )
     return Prediction(*(values[:, 0] for values in vars(found).values()))
 
 
@@ -122,9 +131,34 @@ def predict_by_size(
     model: ScoreModel,
     panel: Panel,
     responses: Floats,
+    taken: NDArray[np.bool_],
     directions: Floats,
-    sizes: Sequence[int],
     interval_scale: float = 1.0,
+) -> Prediction:
+    """Runs x sizes, where `taken` marks the items that were asked by each size (runs x sizes x items).
+
+    `directions` are those items' `factor_directions`, in the order asked. Both may have one row for all the runs.
+    """
+    parts, counted = [], (np.arange(directions.shape[1]) < taken[0].sum(axis=1)[:, None, None]).astype(float)
+    for runs in blocks(len(responses), taken[0].size):
+        asked, own = (each[runs] if len(each) > 1 else each for each in (taken, directions))
+        known = np.isfinite(responses[runs, None])
+        answered = (asked if known.all() else asked & known).astype(float)
+        credit, covariance = (
+            np.fmax(responses[runs, None], 0) * answered,
+            partial(times_covariance, own, counted=counted),
+        )
+        parts.append(_kriged(model, panel, credit, answered, covariance, interval_scale))
+    return Prediction.joined(parts)
+
+
+def _kriged(
+    model: ScoreModel,
+    panel: Panel,
+    credit: Floats,
+    answered: Floats,
+    times_cov_z: Callable[[Floats], Floats],
+    interval_scale: float,
 ) -> Prediction:
     """Total = answers given + the rest's expected sum + the rest's residuals, kriged from the answers' residuals.
 
@@ -133,25 +167,19 @@ def predict_by_size(
     were all noise, so it takes no credit for factors that the choice of items may have overfitted. For the next
     models it is at least the posterior variance, which is larger if the items leave some kind unrepresented. It is
     scaled by how badly the run fits the curves.
-
-    `responses` is runs x sizes x items: the answers to the first so many items that each run was asked. `directions`
-    are their `factor_directions`, in the order asked.
     """
-    answered = np.isfinite(responses).astype(float)
-    weights = ability_weights(model, panel, responses)
+    weights, dot = ability_weights(model, panel, credit, answered), np.vecdot
     local, chance, loadings = linearise(model, panel, weights, answered), times(weights, panel.chance), panel.loadings
 
-    credit, dot = np.fmax(responses, 0), np.vecdot
     residuals, slope = (credit - chance) * answered / local.spread, local.slope * answered
-    asked = (np.arange(directions.shape[1]) < np.array(sizes)[:, None, None]).astype(float)
-    pulled = times_covariance(np.stack([local.rest_loadings, times(slope, loadings)], axis=2), directions, asked)
+    pulled = times_cov_z(np.stack([local.rest_loadings, times(slope, loadings)], axis=2))
     kriging, explained_slope = (times(pulled[:, :, side], loadings.T) * answered for side in (0, 1))
     contrast = slope - explained_slope
     precision = dot(contrast, slope) + _PRIOR_PRECISION
     leverage = local.rest_slope - dot(kriging, slope)
     shift = (dot(contrast, residuals) - _PRIOR_PRECISION * dot(weights, GRID)) / precision
 
-    earned, n = credit.sum(axis=-1), answered.sum(axis=-1)
+    earned, n = np.broadcast_arrays(credit.sum(axis=-1), answered.sum(axis=-1))
     rest = dot(weights, model.totals.chance) - dot(chance, answered)
     rest += dot(kriging, residuals) + _GLS_SHARE * leverage * shift
     influence = kriging + contrast * (leverage / precision)[..., None]

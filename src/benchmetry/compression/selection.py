@@ -20,15 +20,13 @@ from benchmetry.compression.model import (
 from benchmetry.compression.neighbours import with_neighbours
 from benchmetry.compression.prediction import Linearised, Prediction, linearise, normalised, predict
 from benchmetry.compression.uncertainty import Uncertainty
-from benchmetry.stats.arrays import numbers
+from benchmetry.stats.arrays import blocks, numbers
 from benchmetry.text import counted
 
 # Each greedy step looks at every candidate, so a larger bank is shortlisted.
 MOST_CANDIDATES = 3000
 # The search gains little past this many items.
 _LONGEST_SEARCH = 1000
-# Where answers are missing, a prediction holds a row of factors for each cell.
-_CELLS_AT_ONCE = 50_000
 _N_ABILITIES = {"known": 11, "next": 5}
 # The next models are imagined these shares of the way from the best known score to a perfect one.
 _HEADROOM_SHARES = np.array([0.15, 0.35])
@@ -55,9 +53,9 @@ class Subset:
         scores = checked_scores(np.atleast_2d(numbers(responses, "responses")), len(self.items))
         if not len(scores):
             return Prediction(*np.zeros((5, 0)))
-        panel, n_parts = self._model.panel(self.items), min(1 + scores.size // _CELLS_AT_ONCE, len(scores))
-        parts = [predict(self._model, panel, rows) for rows in np.array_split(scores, n_parts)]
-        found = Prediction(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+        panel = self._model.panel(self.items)
+        parts = [predict(self._model, panel, scores[runs]) for runs in blocks(*scores.shape)]
+        found = Prediction.joined(parts)
         return with_neighbours(found, self._model, self.items, scores)
 
     def __repr__(self) -> str:

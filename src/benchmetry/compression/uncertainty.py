@@ -20,9 +20,14 @@ class Uncertainty:
 
     def __init__(self, loadings: Sequence[Floats], n_tests: Sequence[int], n_steps: int) -> None:
         """Each fit's items x factors `loadings` and its number of tests. Call `linearise` before `gains` or `add`."""
-        self.tests_of_fit = [slice(end - n, end) for n, end in zip(n_tests, np.cumsum(n_tests).tolist(), strict=True)]
         self._tests, self._fit = np.arange(sum(n_tests)), np.repeat(np.arange(len(n_tests)), n_tests)
+        # Fits x tests, in which a fit with fewer tests repeats its last, and each test's place in that.
+        ends = np.cumsum(n_tests)[:, None]
+        starts = ends - np.array(n_tests)[:, None]
+        self._slots = np.minimum(starts + np.arange(max(n_tests)), ends - 1)
+        self._slot = self._tests - starts[self._fit, 0]
         self._loadings = _joined([each[None] for each in loadings])
+        self._by_factor = self._loadings.mT.copy()
         self._v = 1 + np.vecdot(self._loadings, self._loadings)[self._fit, None]
         self._directions, self._step = np.zeros((len(self._tests), n_steps, self._loadings.shape[2])), 0
 
@@ -41,9 +46,9 @@ class Uncertainty:
         """Set the abilities at which the items are judged."""
         local = Linearised(*map(_joined, zip(*(vars(each).values() for each in by_fit), strict=True)))
         seen = self._by_fit(local.slope * local.answered, self._loadings)
-        pulled_rest, pulled_seen = (times_covariance(each, self.directions) for each in (local.rest_loadings, seen))
-        self._c = self._by_fit(pulled_rest, self._loadings.mT) + local.spread
-        self._g = local.slope - self._by_fit(pulled_seen, self._loadings.mT)
+        pulled_rest, pulled_seen = (times_covariance(self.directions, each) for each in (local.rest_loadings, seen))
+        self._c = self._by_fit(pulled_rest, self._by_factor) + local.spread
+        self._g = local.slope - self._by_fit(pulled_seen, self._by_factor)
         self._left = _dot(pulled_rest, local.rest_loadings) + local.rest_variance[..., None]
         self._h = local.rest_slope[..., None] - _dot(pulled_rest, seen)
         self._t = 1 + _dot(local.slope * local.answered, local.slope) - _dot(pulled_seen, seen)
@@ -59,7 +64,9 @@ class Uncertainty:
         scaled += self._v
         gain /= scaled
         after = np.maximum(np.subtract(before, gain, out=gain), 0, out=gain)
-        return 1 - np.add.reduce(np.sqrt(after, out=after), 1) / np.add.reduce(np.sqrt(np.maximum(before, 1e-12)), 1)
+        return 1 - np.einsum("tai->ti", np.sqrt(after, out=after)) / np.add.reduce(
+            np.sqrt(np.maximum(before, 1e-12)), 1
+        )
 
     def add(self, items: Indices) -> None:
         """Condition each test on its own one of `items`."""
@@ -68,7 +75,7 @@ class Uncertainty:
         c, g = self._c[chosen] / root, self._g[chosen] / root
         loadings, directions = self._loadings[self._fit, items, None], self.directions
         direction = (loadings - loadings @ directions.mT @ directions) / root
-        overlap = self._by_fit(direction, self._loadings.mT)
+        overlap = self._by_fit(direction, self._by_factor)
         self._left -= c * c
         self._h -= c * g
         self._t += g * g
@@ -80,12 +87,9 @@ class Uncertainty:
 
     def _by_fit(self, stack: Floats, matrices: Floats) -> Floats:
         """Each test's rows times the matrix of its fit."""
-        product = np.empty((*stack.shape[:2], matrices.shape[2]))
-        rows, out, each = stack.reshape(-1, stack.shape[2]), product.reshape(-1, product.shape[2]), stack.shape[1]
-        for tests, matrix in zip(self.tests_of_fit, matrices, strict=True):
-            own = slice(each * tests.start, each * tests.stop)
-            np.matmul(rows[own], matrix, out=out[own])
-        return product
+        rows = stack[self._slots]
+        product = rows.reshape(len(rows), -1, rows.shape[3]) @ matrices
+        return product.reshape(*rows.shape[:3], -1)[self._fit, self._slot]
 
 
 def _joined(parts: Sequence[Floats]) -> Floats:

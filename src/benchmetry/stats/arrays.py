@@ -2,6 +2,7 @@
 
 import base64
 import io
+from collections.abc import Iterator
 from typing import Annotated, Any
 
 import numpy as np
@@ -10,6 +11,8 @@ from numpy.typing import ArrayLike, NDArray
 from pydantic import PlainSerializer, PlainValidator
 
 Array = NDArray[Any]
+# A few arrays of this size stay in the processor's cache.
+_CELLS_AT_ONCE = 30_000
 
 
 def _as_text(values: Array) -> str:
@@ -49,6 +52,12 @@ def ratio(top: ArrayLike, bottom: ArrayLike, otherwise: float = np.nan) -> Array
 def sums(group: Array, values: Array) -> Array:
     """Of the values, for each group from 0 on."""
     return np.bincount(group, values)
+
+
+def blocks(length: int, cells_each: int, most_cells: int = _CELLS_AT_ONCE) -> Iterator[slice]:
+    """Slices that cover `length` rows or columns, each small enough to copy freely."""
+    step = max(1, most_cells // max(cells_each, 1))
+    return (slice(start, min(start + step, length)) for start in range(0, length, step))
 
 
 def one_each(values: ArrayLike, length: int, name: str, kind: str) -> Array:
