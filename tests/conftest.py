@@ -42,7 +42,8 @@ def pytest_collection_modifyitems(items):
     """One worker takes a whole folder, whose tests share projects. The longest go first, so that all end together."""
     for item in items:
         item.add_marker(pytest.mark.xdist_group(item.path.parent.name))
-    items.sort(key=lambda item: item.path.parent.name not in LONGEST)
+    # `test_public.py` ends its folder, by when the other worker has built the public project.
+    items.sort(key=lambda item: (item.path.parent.name not in LONGEST, item.path.name == "test_public.py"))
 
 
 @pytest.fixture(scope="session", autouse=True)
