@@ -8,7 +8,7 @@ import polars as pl
 from benchmetry import irt
 from benchmetry.bank import Bank
 from benchmetry.catalog.fitted import reference_banks
-from benchmetry.irt.frames import ability_frame, fit_summary, information_frame, tally
+from benchmetry.irt.frames import fit_summary, fitted_abilities, information_frame, tally
 from benchmetry.irt.mcmc import check_errors
 from benchmetry.irt.overlap import scale_links
 from benchmetry.irt.placement import placed_abilities
@@ -69,7 +69,7 @@ def fit_items(inputs: Inputs) -> Outputs:
     runs = bank.runs.filter(pl.Series(rows)).select(_OF_RUN)
     items = bank.items.filter(pl.Series(columns)).select("item").hstack(fit.items.to_frame())
     return {
-        FITTED_ABILITIES: runs.hstack(ability_frame(fit, trust)).with_columns(**tally(scores, "n_items", axis=1)),
+        FITTED_ABILITIES: runs.hstack(fitted_abilities(fit, trust)).with_columns(**tally(scores, "n_items", axis=1)),
         ITEM_PARAMETERS: items.with_columns(**tally(scores, "n_models", axis=0)),
         IRT_FITS: pl.DataFrame([summary]),
         TEST_INFORMATION: information_frame(fit.items),
@@ -109,7 +109,7 @@ def link_scales(inputs: Inputs) -> Outputs:
     """Put benchmarks that share items or models on one another's ability scales."""
     abilities = inputs[ABILITIES]
     if abilities["benchmark"].n_unique() < 2:
-        return {}
+        return {SCALE_LINKS: pl.DataFrame()}
     links = scale_links(abilities, inputs[ITEM_PARAMETERS], reference_banks(abilities))
     if links.is_empty():
         inputs.note("No two benchmarks share enough items or models to be put on one scale.")

@@ -6,8 +6,8 @@ from numpy.typing import ArrayLike
 from scipy.special import ndtr
 
 from benchmetry.audit.evidence import Evidence, logit_slope
-from benchmetry.audit.tails import among_peers, check_rate, q_values, tilt, without
-from benchmetry.stats.arrays import Array, blocks, ratio
+from benchmetry.audit.tails import among_peers, check_rate, projected_off, q_values, tilt
+from benchmetry.stats.arrays import Array, chunks, ratio
 from benchmetry.text import counted
 
 _MIN_ITEMS = 10
@@ -25,7 +25,7 @@ def _standardised(evidence: Evidence, runs: slice) -> Array:
 def largest_residuals(evidence: Evidence, each: int, at_least: float = 2.0) -> pl.DataFrame:
     """Each run's largest standardised residuals, by `row` and `column`."""
     each, parts = min(each, evidence.scores.shape[1]), []
-    for runs in blocks(*evidence.scores.shape):
+    for runs in chunks(*evidence.scores.shape):
         residual = _standardised(evidence, runs)
         size = np.fmax(np.abs(residual), 0).round(6)
         rows, columns = np.nonzero(size >= np.maximum(np.partition(size, -each, axis=1)[:, -each, None], at_least))
@@ -62,9 +62,9 @@ def fit_among_peers(evidence: Evidence, peers: Array, fdr: float) -> pl.DataFram
     items, (n_runs, n_items) = evidence.fit[1], evidence.scores.shape
     lz, z = np.zeros(n_runs), np.zeros(n_runs)
     optimism_by_item = ratio(2, evidence.seen.sum(axis=0, where=peers[:, None]), 0)
-    for part in blocks(n_runs, n_items):
+    for part in chunks(n_runs, n_items):
         p, variance, residual = evidence.expected[part], evidence.variance[part], evidence.residual[part]
-        w = without(np.log(p / (1 - p)), logit_slope(items, p), variance) * evidence.seen[part]
+        w = projected_off(np.log(p / (1 - p)), logit_slope(items, p), variance) * evidence.seen[part]
         scale = np.sqrt(evidence.dispersion[part])
         spread = scale * np.sqrt(np.vecdot(w * w, variance))
         lz[part] = ratio(np.vecdot(w, residual), spread)

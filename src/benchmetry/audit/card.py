@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from scipy import sparse
 
 from benchmetry.audit.evidence import Evidence
 from benchmetry.audit.fitted_bank import FittedBank
@@ -12,7 +11,7 @@ from benchmetry.audit.review import MIN_RUNS
 from benchmetry.bank import position_in
 from benchmetry.irt.items import located_difficulty
 from benchmetry.stats.arrays import Array, ratio
-from benchmetry.stats.labels import codes
+from benchmetry.stats.labels import codes, group_sums
 from benchmetry.stats.ranks import kendall_tau
 
 Card = dict[str, Any]
@@ -105,9 +104,8 @@ def separation(evidence: Evidence, names: Array, decisions: pl.DataFrame) -> Car
     order = names[np.argsort(-evidence.accuracy(), kind="stable")].tolist()
     if decisions.is_empty():
         return {"leader": order[0]}
-    names_in_order = pl.Series(order)
     pairs = decisions.select(
-        *(position_in(names_in_order, side) for side in ("run_a", "run_b")), "verdict"
+        *(position_in(pl.Series(order), side) for side in ("run_a", "run_b")), "verdict"
     ).drop_nulls()
     first, second, verdict = (column.to_numpy() for column in pairs)
     # On the items that two runs share, the less accurate one can be ahead. That does not confirm their order.
@@ -150,8 +148,7 @@ def mixture_sensitivity(evidence: Evidence, subsets: Array, names: Array) -> tup
     labels, group = codes(subsets)
     if len(labels) < 2:
         return {}, pl.DataFrame()
-    sizes, labelled = np.bincount(group[group >= 0]), np.flatnonzero(group >= 0)
-    member = sparse.csr_array((np.ones(len(labelled)), (labelled, group[labelled])), (len(group), len(labels)))
+    sizes, member = np.bincount(group[group >= 0]), group_sums(group).T
     credit, seen = evidence.credit @ member, evidence.seen.astype(float) @ member
     accuracy = evidence.accuracy()
     mixtures = np.random.default_rng(0).dirichlet(np.ones(len(labels)), _RESAMPLES).T

@@ -15,6 +15,11 @@ from benchmetry.text import counted
 LEAD, INFO, NO_DATA = "lead", "info", "no data"
 USAGE = {"cost": "dollars", "tokens": "tokens", "seconds": "seconds"}
 Finding = tuple[str, str]
+# Rules of thumb for a lead: the usual bound on reliability, and how far a ranking may depend on the sample of items or
+# on the subsets' weights (Kendall's tau).
+_LEAST_RELIABILITY, _LEAST_SPLIT_HALF_TAU, _LEAST_MIXTURE_TAU = 0.8, 0.6, 0.8
+# Beyond these, the ratings are the taste of a few people.
+_MOST_VOTER_SHARE, _FEWEST_VOTERS = 0.2, 10
 _NO_FIT = (NO_DATA, "This needs an IRT fit.")
 _ONE_RUN = (NO_DATA, "This needs at least two runs with scored responses.")
 _FLAGS = {
@@ -174,7 +179,9 @@ def _reliability(audit: Audit) -> Finding:
     value = audit.card["reliability"]
     if value is None:
         return _NO_FIT
-    return _lead_if(value < 0.8), f"{value:.1%} of the variance in ability is signal, and the rest is noise."
+    return _lead_if(
+        value < _LEAST_RELIABILITY
+    ), f"{value:.1%} of the variance in ability is signal, and the rest is noise."
 
 
 def _spread(audit: Audit) -> Finding:
@@ -216,7 +223,7 @@ def _item_sample(audit: Audit) -> Finding:
     if agreement is None:
         return NO_DATA, "This needs at least ten items, and two runs whose scores differ."
     text = f"Two random halves of the items agree at tau {agreement:.2f}; the leader wins {holds:.0%} of resamples."
-    return _lead_if(agreement < 0.6), text
+    return _lead_if(agreement < _LEAST_SPLIT_HALF_TAU), text
 
 
 def _mixture(audit: Audit) -> Finding:
@@ -225,7 +232,7 @@ def _mixture(audit: Audit) -> Finding:
         return NO_DATA, "This needs items in at least two subsets, and two runs whose scores differ."
     text = f"Random weights on the subsets, whatever their sizes, keep the ranking at tau {agreement:.2f}; "
     text += f"the leader wins {holds:.0%} of them."
-    return _lead_if(agreement < 0.8 or holds < 0.5), text
+    return _lead_if(agreement < _LEAST_MIXTURE_TAU or holds < 0.5), text
 
 
 def _model_fit(audit: Audit) -> Finding:
@@ -310,7 +317,7 @@ def _voters(card: Card) -> Finding:
     )
     if card["first_wins_share"] is not None:
         text += f" The model listed first wins {card['first_wins_share']:.0%} of the rest."
-    return _lead_if(card["top_voter_share"] > 0.2 or card["effective_voters"] < 10), text
+    return _lead_if(card["top_voter_share"] > _MOST_VOTER_SHARE or card["effective_voters"] < _FEWEST_VOTERS), text
 
 
 _PARTS = {

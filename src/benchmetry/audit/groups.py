@@ -9,8 +9,8 @@ from scipy.special import ndtr
 from benchmetry.audit.evidence import NOTHING, Evidence
 from benchmetry.audit.tails import NORMAL_WITHIN, check_rate, normal_tilt, tilt, with_q_values
 from benchmetry.errors import TooLittleData
-from benchmetry.stats.arrays import Array, blocks, one_each, ratio
-from benchmetry.stats.labels import codes
+from benchmetry.stats.arrays import Array, chunks, one_each, ratio
+from benchmetry.stats.labels import codes, group_sums
 
 # With fewer models on a side, one model's habits would pass for the group's.
 MIN_GROUP = 5
@@ -46,7 +46,7 @@ def group_differences(
     design = np.column_stack([np.ones(len(ability)), ability, inside])
     varied = (evidence.pass_rate > 0) & (evidence.pass_rate < 1)
     z, log_odds, gap = np.full((3, n_items), np.nan)
-    for part in blocks(n_items, n_runs):
+    for part in chunks(n_items, n_runs):
         n_seen = pool @ evidence.seen[:, part]
         present, share = n_seen > 0, 1 / np.maximum(n_seen, 1)
         residual = pool @ evidence.residual[:, part] * share
@@ -85,8 +85,9 @@ def _clusters(evidence: Evidence, side: Array, models: Array | None) -> tuple[sp
         named, lowest = model >= 0, np.full(len(names), len(side))
         np.minimum.at(lowest, model[named], family[named])
         family[named] = lowest[model[named]]
-    labels, cluster = np.unique(2 * family + inside, return_inverse=True)
-    return sparse.csr_array((np.ones(len(rows)), (cluster, rows)), (len(labels), len(side))), labels % 2 == 1
+    cluster = np.full(len(side), -1)
+    labels, cluster[rows] = np.unique(2 * family + inside, return_inverse=True)
+    return group_sums(cluster), labels % 2 == 1
 
 
 def _mean_gap(p: Array, present: Array, log_odds: Array, contrast: Array, inside: Array) -> Array:

@@ -5,7 +5,7 @@ from scipy.special import bdtrc, ndtri, stdtr
 
 from benchmetry.audit.evidence import Evidence
 from benchmetry.audit.tails import q_values
-from benchmetry.stats.arrays import Array, blocks, ratio
+from benchmetry.stats.arrays import Array, chunks, ratio
 from benchmetry.stats.ranks import normal_scores
 
 # At this slope, an item of middling difficulty correlates with ability at about 0.35.
@@ -36,7 +36,7 @@ def reversal(evidence: Evidence) -> tuple[Array, Array]:
     quantiles = normal_scores(order)
     variance = 1 / (1 + evidence.variance @ items.discrimination**2)
     (correlation, n), weight = np.zeros((2, len(items))), evidence.weight
-    for part in blocks(len(items), len(ability)):
+    for part in chunks(len(items), len(ability)):
         # One Newton step takes the item's own response out of the ability.
         rest = ability[:, None] - variance[:, None] * items.discrimination[part] * evidence.residual[:, part]
         seen = evidence.seen[:, part].astype(float)
@@ -79,7 +79,7 @@ def copies(evidence: Evidence, alpha: float) -> Array:
     n_items = evidence.scores.shape[1]
     needed = np.log(max(n_items * (n_items - 1) / 2, 1) / alpha)
     deviance = np.empty(n_items)
-    for part in blocks(n_items, len(evidence.scores)):
+    for part in chunks(n_items, len(evidence.scores)):
         p, y = (values[:, part].astype(np.float32) for values in (evidence.expected, evidence.credit))
         deviance[part] = -evidence.weight @ (evidence.seen[:, part] * (y * np.log(p) + (1 - y) * np.log(1 - p)))
     order = np.lexsort(((evidence.fit[0] @ evidence.credit).round(6), evidence.pass_rate.round(9)))

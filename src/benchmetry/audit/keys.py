@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
+import scipy
 from scipy import sparse
-from scipy.optimize import minimize_scalar
 from scipy.special import expit, gammaln, logit
 
 from benchmetry.audit.evidence import NOTHING, Evidence
 from benchmetry.stats.arrays import Array, ratio
+from benchmetry.stats.labels import group_sums
 
 PRIOR = 0.05
 """The share of keys that are taken to be wrong before any response is seen."""
@@ -32,6 +33,8 @@ _RIVALS = 3
 _MOST_CHOICES = 10
 # A log ratio that changes no sum, and keeps clear of subnormal numbers, on which arithmetic is very slow.
 _NEGLIGIBLE = -200
+# Steps of EM for the distribution of the curves, and the items at its start that keep a small bank from collapsing it.
+_EM_STEPS, _PSEUDO_ITEMS = 25, 5
 
 
 @dataclass(frozen=True)
@@ -82,8 +85,7 @@ def doubt_keys(evidence: Evidence, answers: Array | None, subsets: Array | None 
 def _bands(ability: Array) -> sparse.csr_array:
     """A matrix that sums the runs of all but equal ability, so that thousands cost no more than a few hundred."""
     levels = (ability / _BAND_WIDTH).round() if len(ability) > _MOST_RATERS else ability
-    band = np.unique(levels, return_inverse=True)[1]
-    return sparse.csr_array((np.ones(len(band)), (band, np.arange(len(band)))))
+    return group_sums(np.unique(levels, return_inverse=True)[1])
 
 
 def _curves(ability: Array, typical_slope: float) -> Array:
@@ -105,8 +107,8 @@ def _posterior(sound: Array, wrong: Array, subsets: Array | None) -> tuple[Array
     sound, wrong = np.exp(sound - peak), np.exp(wrong - peak)
     prior = np.full(len(sound), PRIOR)
     mass = np.outer(np.ones(len(_SLOPES)), np.exp(-((_EASINESS / 2) ** 2) / 2))
-    imagined = 5 * mass / mass.sum()
-    for _ in range(25):
+    imagined = _PSEUDO_ITEMS * mass / mass.sum()
+    for _ in range(_EM_STEPS):
         by_easiness = mass.sum(axis=0) / mass.sum()
         centre = by_easiness @ _EASINESS
         spread = max(by_easiness @ (_EASINESS - centre) ** 2, 0.25)
@@ -181,7 +183,7 @@ class _Votes:
             each = np.exp(log_each)
             return float(np.sum(rising(each * n_other, n_voted - n_keyed) - mistakes(each)) + log_each**2 / 8)
 
-        each = float(np.exp(minimize_scalar(misfit, bounds=(-5, 4)).x))
+        each = float(np.exp(scipy.optimize.minimize_scalar(misfit, bounds=(-5, 4)).x))
         all_answers = mistakes(each) + rising(each, n_keyed)
 
         def if_true(hits: Array) -> Array:

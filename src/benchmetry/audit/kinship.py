@@ -12,8 +12,9 @@ from scipy.special import ndtri
 from benchmetry.audit.evidence import Evidence
 from benchmetry.audit.tails import check_rate, robust_spread
 from benchmetry.errors import TooLittleData
-from benchmetry.stats.arrays import Array, blocks, one_each, ratio
+from benchmetry.stats.arrays import Array, chunks, one_each, ratio
 from benchmetry.stats.labels import codes
+from benchmetry.stats.ranks import fisher_z
 from benchmetry.text import counted
 
 # A pair can only stand out among other pairs.
@@ -52,7 +53,7 @@ def lineage(
     A pair stands out when its correlation is beyond what any of the pairs would reach with chance `alpha`, both under
     independence and under the median and spread of all the pairs' Fisher z. The map is the first two principal
     coordinates of the residuals, each row scaled to length 1, so that distance^2 = 2 (1 - correlation).
-    With a label in `subsets` for each item, a model's knack for a whole subset is taken out first.
+    With a label in `subsets` for each item, a model's advantage on a whole subset is taken out first.
     """
     check_rate(alpha, "alpha")
     if neighbours < 1:
@@ -63,7 +64,7 @@ def lineage(
         raise TooLittleData(f"Lineage needs at least {MIN_RUNS} runs and {MIN_SHARED_ITEMS} items.")
     residual = evidence.residual.astype(np.float32)
     if subsets is not None:
-        _remove_knacks(residual, evidence.variance, codes(one_each(subsets, n_items, "subsets", "item"))[1])
+        _remove_subset_effects(residual, evidence.variance, codes(one_each(subsets, n_items, "subsets", "item"))[1])
     squared, seen = residual**2, None if evidence.seen.all() else evidence.seen.astype(np.float32)
 
     length = np.sqrt(squared.sum(axis=1))
@@ -79,7 +80,7 @@ def lineage(
 
     found, samples = [], []
     sampled = np.argsort(evidence.fit[0], kind="stable")[:: 1 + n_runs // _SAMPLED_RUNS]
-    for part in blocks(n_runs, n_runs, _PAIRS_AT_ONCE):
+    for part in chunks(n_runs, n_runs, _PAIRS_AT_ONCE):
         rows, alike = np.arange(n_runs)[part], correlations(part)
         samples.append(alike[np.isin(rows, sampled)])
         nearest = np.argpartition(alike, -min(neighbours, n_runs - 1), axis=1)[:, -min(neighbours, n_runs - 1) :]
@@ -90,16 +91,16 @@ def lineage(
     stands_out = np.zeros(pairs.height, bool)
     if pairs.height:
         sample = np.concatenate(samples)
-        centre, spread = robust_spread(_fisher(sample[np.isfinite(sample)]))
+        centre, spread = robust_spread(fisher_z(sample[np.isfinite(sample)]))
         bar = -ndtri(alpha / (n_runs * (n_runs - 1) / 2))
-        stands_out = _fisher(correlation) > centre + bar * spread
+        stands_out = fisher_z(correlation) > centre + bar * spread
         first, second = (pairs[name].to_numpy()[stands_out] for name in ("model", "neighbour"))
         stands_out[stands_out] = _beyond_chance(residual, first, second) > bar
     table = pairs.select("model", "neighbour", correlation=correlation, stands_out=stands_out)
     return Lineage(table.sort("model", -pl.col("correlation"), "neighbour"), _principal_coordinates(residual))
 
 
-def _remove_knacks(residual: Array, variance: Array, subsets: Array) -> None:
+def _remove_subset_effects(residual: Array, variance: Array, subsets: Array) -> None:
     """Shift each run's logits within each subset by one Newton step, in place. Small subsets are left alone."""
     labels, sizes = np.unique(subsets[subsets >= 0], return_counts=True)
     for label in labels[sizes >= MIN_SHARED_ITEMS]:
@@ -108,14 +109,10 @@ def _remove_knacks(residual: Array, variance: Array, subsets: Array) -> None:
         residual[:, own] = values - (values.sum(axis=1) / (weight.sum(axis=1) + 1))[:, None] * weight
 
 
-def _fisher(correlation: Array) -> Array:
-    return np.arctanh(np.clip(correlation, -0.999, 0.999))
-
-
 def _beyond_chance(residual: Array, first: Array, second: Array) -> Array:
     """Self-normalised z of the residuals' products, which a few shared outliers cannot inflate."""
     z = np.zeros(len(first))
-    for part in blocks(len(first), residual.shape[1]):
+    for part in chunks(len(first), residual.shape[1]):
         products = residual[first[part]] * residual[second[part]]
         z[part] = ratio(products.sum(axis=1), np.linalg.norm(products, axis=1), 0)
     return z

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
+import scipy
 from numpy.typing import ArrayLike
-from scipy.optimize import brentq
 from scipy.special import expit, logit, ndtr
 
 from benchmetry.audit.evidence import SURE, Evidence, logit_slope
-from benchmetry.audit.tails import MIN_PEERS, among_peers, check_rate, tilt, with_q_values, without
+from benchmetry.audit.tails import MIN_PEERS, among_peers, check_rate, projected_off, tilt, with_q_values
 from benchmetry.errors import TooLittleData
 from benchmetry.irt import Items
 from benchmetry.irt.responses import Responses
-from benchmetry.stats.arrays import Array, blocks, numbers, one_each, ratio
+from benchmetry.stats.arrays import Array, chunks, numbers, one_each, ratio
 from benchmetry.stats.labels import codes
 from benchmetry.text import counted
 
@@ -104,11 +104,15 @@ def leak_test(
     if len(rest) < MIN_CLEAN_ITEMS:
         raise TooLittleData(f"A leak test needs at least {MIN_CLEAN_ITEMS} clean items; there are {len(rest)}.")
     columns = np.append(own, rest)
-    tested = _Sitting.of(scores[:, columns], items[columns], len(own))
+    tested = _SplitResponses.of(scores[:, columns], items[columns], len(own))
     shift, others = 0.0, None
     if peers is not None:
         same = peers is responses
-        others = tested if same else _Sitting.of(_checked(peers, items, "peers")[:, columns], items[columns], len(own))
+        others = (
+            tested
+            if same
+            else _SplitResponses.of(_checked(peers, items, "peers")[:, columns], items[columns], len(own))
+        )
         shift = others.common_advantage()
     z, expected = tested.excess(shift)
     if others is not None:
@@ -139,14 +143,14 @@ def _checked(responses: ArrayLike, items: Items, name: str) -> Array:
 
 
 @dataclass(frozen=True)
-class _Sitting:
+class _SplitResponses:
     """Responses whose first `n_own` columns are the suspect set, with abilities from the other columns alone."""
 
     evidence: Evidence
     n_own: int
 
     @classmethod
-    def of(cls, scores: Array, items: Items, n_own: int) -> "_Sitting":
+    def of(cls, scores: Array, items: Items, n_own: int) -> "_SplitResponses":
         return cls(Evidence(scores, ability=items[n_own:].score(scores[:, n_own:]).ability, items=items), n_own)
 
     @property
@@ -167,20 +171,20 @@ class _Sitting:
             return float(np.clip(z, -1, 1).sum() - shift / 4)
 
         reach = 4 * len(credit) + 1
-        return float(brentq(imbalance, -reach, reach, xtol=1e-6))
+        return float(scipy.optimize.brentq(imbalance, -reach, reach, xtol=1e-6))
 
     def excess(self, shift: float) -> tuple[Array, Array]:
         """Each model's z, and its expected mean credit on the set."""
         evidence, items = self.evidence, self.evidence.fit[1]
         is_own = np.arange(len(items)) < self.n_own
         z, expected = np.zeros(len(evidence.scores)), np.zeros(len(evidence.scores))
-        for part in blocks(*evidence.scores.shape):
+        for part in chunks(*evidence.scores.shape):
             seen, p = evidence.seen[part], evidence.expected[part]
             p = np.clip(expit(logit(p) + shift * is_own), SURE, 1 - SURE)
             expected[part] = ratio((p * seen) @ is_own, seen @ is_own.astype(float))
             weight, level = p * (1 - p) * seen, np.ones_like(p)
             # A model that beats the fit on every kind of item, clean ones too, is no leak: so its level is taken out.
-            slope = without(logit_slope(items, p), level, weight).round(9)
-            contrast = without(without(is_own * level, level, weight), slope, weight) * seen
+            slope = projected_off(logit_slope(items, p), level, weight).round(9)
+            contrast = projected_off(projected_off(is_own * level, level, weight), slope, weight) * seen
             z[part] = tilt(contrast, p, (evidence.credit[part] - p) * seen)[0]
         return np.where(self.testable, z, np.nan), np.where(self.testable, expected, np.nan)

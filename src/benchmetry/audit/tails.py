@@ -68,7 +68,7 @@ def tilt(contrast: Array, chance: Array, residual: Array) -> tuple[Array, Array]
     return z, effect
 
 
-def without(values: Array, nuisance: Array, weight: Array) -> Array:
+def projected_off(values: Array, nuisance: Array, weight: Array) -> Array:
     """Each row of `values` less its weighted projection on that row of `nuisance`."""
     weighted = weight * nuisance
     slope = ratio(np.vecdot(weighted, values), np.vecdot(weighted, nuisance), 0)

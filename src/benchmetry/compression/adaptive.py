@@ -7,7 +7,7 @@ from itertools import accumulate, pairwise, starmap
 import numpy as np
 from numpy.typing import ArrayLike
 
-from benchmetry.compression.model import Floats, ForModels, Indices, Panel, ScoreModel
+from benchmetry.compression.model import Floats, ForModels, GridCurves, Indices, ScoreModel
 from benchmetry.compression.prediction import (
     Linearised,
     Prediction,
@@ -22,6 +22,7 @@ from benchmetry.text import counted
 
 # Looking after every answer gives many chances to be wrong. This bound keeps the total near 5% (as Pocock, 1977).
 _DECISIVE_Z = 2.8
+# A replay looks at every candidate for every run at every step, so it shortlists harder than one test does.
 _REPLAY_CANDIDATES = {"known": 1000, "next": 500}
 
 
@@ -208,6 +209,6 @@ def replay(
     return found
 
 
-def _at_posterior(model: ScoreModel, panel: Panel, responses: Floats) -> Linearised:
+def _at_posterior(model: ScoreModel, panel: GridCurves, responses: Floats) -> Linearised:
     answered = np.isfinite(responses[:, None]).astype(float)
     return linearise(model, panel, ability_weights(model, panel, np.fmax(responses[:, None], 0), answered), answered)

@@ -14,7 +14,7 @@ from benchmetry.compression.neighbours import with_neighbours
 from benchmetry.compression.prediction import factor_directions, predict_by_size
 from benchmetry.compression.quality import SizeSweep, beats_random, quality, summarise
 from benchmetry.compression.selection import cost_shares, full_order, greedy_orders, prices
-from benchmetry.compression.splits import as_numbers, evenly, splits
+from benchmetry.compression.splits import as_numbers, splits, systematic_sample
 from benchmetry.errors import TooLittleData
 from benchmetry.irt.fitting import point_estimates
 from benchmetry.irt.responses import Responses
@@ -100,7 +100,7 @@ def _thinned(scores: Floats, dates: ArrayLike | None) -> tuple[Floats, Floats]:
     if len(scores) <= most:
         return scores, days
     means = np.array([np.nansum(run) / max(np.isfinite(run).sum(), 1) for run in scores])
-    runs = evenly(np.arange(len(scores)), means, most)
+    runs = systematic_sample(np.arange(len(scores)), means, most)
     return scores[runs], days[runs]
 
 
@@ -124,7 +124,7 @@ def held_out_quality(
     generator = np.random.default_rng(seed)
     most_runs = int(np.clip(_CELLS_TO_MEASURE // model.n_items, _AMPLE_RUNS, _MOST_RUNS))
     most_items = max(_CELLS_TO_MEASURE // min(len(scores), most_runs), 10 * sizes[-1])
-    items = evenly(np.arange(model.n_items), model.fit.items.intercept, most_items)
+    items = systematic_sample(np.arange(model.n_items), model.fit.items.intercept, most_items)
     sample, sample_costs = scores[:, items], None if costs is None else np.asarray(costs, float)[items]
     shares = None if costs is None else cost_shares(costs)[items]
     protocols = dict(splits(scores, model, dates, most_runs, generator))

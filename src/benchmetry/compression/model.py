@@ -23,19 +23,27 @@ MIN_RUNS, MIN_ITEMS = 5, 3
 GRID_STEP = 0.1
 GRID = np.arange(-60, 61) * GRID_STEP
 MOST_FACTORS = 128
+# The factors that a prediction keeps, and the share of the residuals' covariance that is taken from the sample. The
+# next models share less with the known ones.
 _PREDICTING_FACTORS = {"known": 32, "next": 16}
 _SHARED_WEIGHT = {"known": 0.5, "next": 0.2}
+# Of `structure_share`. On pure noise it is near 0.02, and factors only mislead the search. Public banks reached 0.08.
 _AMPLE_STRUCTURE = 0.06
 # A new run's departure from the curves, in units of an item's noise variance: on all items, and on similar ones.
 _COMMON_DRIFT, _LOCAL_DRIFT, _DRIFT_FACTORS = 0.4, 0.4, 48
 _ADAPTIVE_DRIFT_SHARE, _ADAPTIVE_DRIFT_FACTORS = 0.2, 16
+# Added to p (1 - p), so that no answer is taken as certain.
 _VARIANCE_FLOOR, _FLOOR_ABOVE_KNOWN = 0.1, 0.35
-_LEAST_OUTER_SLOPE = 0.7
+# The fitted curves hold this far beyond the known abilities. From there on, each has at least the given slope.
+_KNOWN_MARGIN, _LEAST_OUTER_SLOPE = 0.5, 0.7
+# The prior on ability: the width of the kernel around each known run, and the share that is left for runs unlike them.
+_PRIOR_BANDWIDTH, _PRIOR_TAIL_SHARE = 0.3, 0.2
+# The share of the items that a run must have answered to have a full score.
 _COMPLETE_ENOUGH = 0.8
 
 
 @dataclass(frozen=True)
-class Panel:
+class GridCurves:
     """Some items' curves, as arrays of the ability grid x those items.
 
     A response is `chance + spread x (loadings . z + noise)`, where z and the noise are standard normal.
@@ -108,9 +116,8 @@ class ScoreModel:
         # Each run counts equally, or a few erratic ones would make the factors.
         sizes = np.maximum((residuals**2).mean(axis=1, keepdims=True), 1e-9)
         residuals *= np.sqrt(sizes.mean() / sizes)
-        # On pure noise the share is near 0.02, and factors only mislead the search. Public banks had 0.08 or more.
-        self.trust: float = min(1.0, structure_share(residuals) / _AMPLE_STRUCTURE)
-        weight = self.trust * _SHARED_WEIGHT[for_models]
+        self.factor_weight: float = min(1.0, structure_share(residuals) / _AMPLE_STRUCTURE)
+        weight = self.factor_weight * _SHARED_WEIGHT[for_models]
         self._factors: Floats = np.sqrt(weight) * principal_factors(residuals, MOST_FACTORS)
         self._drift = np.zeros((self.n_items, 0))
         if for_models == "next":
@@ -155,11 +162,11 @@ class ScoreModel:
     @cached_property
     def log_prior(self) -> Floats:
         """Mostly the known runs' abilities, smoothed; the heavy-tailed rest lets a new run lie beyond them all."""
-        known = np.exp(-(((GRID[:, None] - self.abilities.clip(-5, 5)) / 0.3) ** 2) / 2).sum(axis=1)
+        known = np.exp(-(((GRID[:, None] - self.abilities.clip(-5, 5)) / _PRIOR_BANDWIDTH) ** 2) / 2).sum(axis=1)
         wide = (1 + (GRID / 3) ** 2) ** -2.5
-        return np.log(0.8 * known / known.sum() + 0.2 * wide / wide.sum())
+        return np.log((1 - _PRIOR_TAIL_SHARE) * known / known.sum() + _PRIOR_TAIL_SHARE * wide / wide.sum())
 
-    def panel(self, items: Indices) -> Panel:
+    def panel(self, items: Indices) -> GridCurves:
         """Beyond the known runs every curve rises, so that a far better run is never predicted to be like them."""
         slope, intercept = self.fit.items.discrimination[items], self.fit.items.intercept[items]
         slopes = np.array([slope, np.maximum(slope, _LEAST_OUTER_SLOPE)])
@@ -168,7 +175,7 @@ class ScoreModel:
         chance = 1 / (1 + np.exp(-logits.clip(-20, 20, out=logits)))
         variance = ((1 - chance) * chance + self._variance_floor[:, None]) * (self._noise * self._dispersion[items])
         is_beyond = (self._grid_parts[:, 1] != 0).astype(np.intp)
-        return Panel(logits, chance, variance, np.sqrt(variance), self._loadings[items], slopes, is_beyond)
+        return GridCurves(logits, chance, variance, np.sqrt(variance), self._loadings[items], slopes, is_beyond)
 
     @cached_property
     def totals(self) -> Totals:
@@ -182,14 +189,16 @@ class ScoreModel:
     @cached_property
     def _grid_parts(self) -> Floats:
         """Each ability as its part near the known runs, and its part beyond them."""
-        inner = GRID.clip(self.abilities.min() - 0.5, self.abilities.max() + 0.5)
+        inner = GRID.clip(self.abilities.min() - _KNOWN_MARGIN, self.abilities.max() + _KNOWN_MARGIN)
         return np.c_[inner, GRID - inner]
 
     @cached_property
     def _variance_floor(self) -> Floats:
         """An item that the known runs all pass, or all fail, is less settled for a next model that is above them."""
         top = _FLOOR_ABOVE_KNOWN if self.for_models == "next" else _VARIANCE_FLOOR
-        return np.interp(GRID, [np.quantile(self.abilities, 0.9), self.abilities.max() + 0.5], [_VARIANCE_FLOOR, top])
+        return np.interp(
+            GRID, [np.quantile(self.abilities, 0.9), self.abilities.max() + _KNOWN_MARGIN], [_VARIANCE_FLOOR, top]
+        )
 
 
 def checked_scores(responses: ArrayLike, n_items: int | None = None) -> Floats:

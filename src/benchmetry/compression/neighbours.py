@@ -6,7 +6,7 @@ import numpy as np
 
 from benchmetry.compression.model import Floats, Indices, ScoreModel
 from benchmetry.compression.prediction import Prediction
-from benchmetry.compression.splits import evenly
+from benchmetry.compression.splits import systematic_sample
 
 # The regression's largest weight, and the number of known runs at which it gets half of that.
 _WEIGHT, _HALF_WEIGHT_RUNS = 0.4, 15
@@ -27,7 +27,7 @@ def with_neighbours(found: Prediction, model: ScoreModel, items: Indices, respon
     if model.for_models != "known":
         return found
     totals = model.filled.mean(axis=1)
-    runs = evenly(np.flatnonzero(model.used), totals, _MOST_RUNS)
+    runs = systematic_sample(np.flatnonzero(model.used), totals, _MOST_RUNS)
     known, answered, opinion = model.filled[np.ix_(runs, items)], np.isfinite(responses), found.score.copy()
     for pattern in np.unique(answered[found.n_items > 0], axis=0):
         rows = (answered == pattern).all(axis=-1)

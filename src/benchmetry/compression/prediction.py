@@ -8,8 +8,8 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from benchmetry.compression.model import GRID, GRID_STEP, Floats, Panel, ScoreModel
-from benchmetry.stats.arrays import blocks
+from benchmetry.compression.model import GRID, GRID_STEP, Floats, GridCurves, ScoreModel
+from benchmetry.stats.arrays import chunks
 from benchmetry.stats.intervals import Z_90
 
 # Of the normal prior on ability: a little wider than the known runs, whose precision is 1.
@@ -56,7 +56,7 @@ class Linearised:
     rest_variance: Floats
 
 
-def linearise(model: ScoreModel, panel: Panel, weights: Floats, answered: Floats) -> Linearised:
+def linearise(model: ScoreModel, panel: GridCurves, weights: Floats, answered: Floats) -> Linearised:
     """Regress each curve on ability under `weights`, which hold one distribution over the grid per row."""
     offsets = GRID - np.vecdot(weights, GRID)[..., None]
     regression = weights * offsets
@@ -78,7 +78,7 @@ def times(stack: Floats, matrix: Floats) -> Floats:
     return (stack.reshape(math.prod(rows), len(matrix)) @ matrix).reshape(*rows, matrix.shape[1])
 
 
-def ability_weights(model: ScoreModel, panel: Panel, credit: Floats, answered: Floats) -> Floats:
+def ability_weights(model: ScoreModel, panel: GridCurves, credit: Floats, answered: Floats) -> Floats:
     """Each run's posterior over the grid, flattened where it would be too narrow for the grid to resolve."""
     log_posterior = times(credit, panel.log_odds.T) + (times(answered, panel.log_miss.T) + model.log_prior)
     peak = log_posterior.argmax(axis=-1)
@@ -118,7 +118,7 @@ def times_covariance(directions: Floats, vectors: Floats, counted: Floats | floa
     return vectors - (along.reshape(*by_run, -1) @ directions).reshape(vectors.shape)
 
 
-def predict(model: ScoreModel, panel: Panel, responses: Floats, interval_scale: float = 1.0) -> Prediction:
+def predict(model: ScoreModel, panel: GridCurves, responses: Floats, interval_scale: float = 1.0) -> Prediction:
     """From runs x the panel's items."""
     directions = factor_directions(panel.loadings, responses)
     found = predict_by_size(
@@ -129,7 +129,7 @@ def predict(model: ScoreModel, panel: Panel, responses: Floats, interval_scale: 
 
 def predict_by_size(
     model: ScoreModel,
-    panel: Panel,
+    panel: GridCurves,
     responses: Floats,
     taken: NDArray[np.bool_],
     directions: Floats,
@@ -140,8 +140,8 @@ def predict_by_size(
     `directions` are those items' `factor_directions`, in the order asked. Both may have one row for all the runs.
     """
     parts, counted = [], (np.arange(directions.shape[1]) < taken[0].sum(axis=1)[:, None, None]).astype(float)
-    for runs in blocks(len(responses), taken[0].size):
-        asked, own = (each[runs] if len(each) > 1 else each for each in (taken, directions))
+    for runs in chunks(len(responses), taken[0].size):
+        asked, own = taken[runs] if len(taken) > 1 else taken, directions[runs] if len(directions) > 1 else directions
         known = np.isfinite(responses[runs, None])
         answered = (asked if known.all() else asked & known).astype(float)
         credit, covariance = (
@@ -154,7 +154,7 @@ def predict_by_size(
 
 def _kriged(
     model: ScoreModel,
-    panel: Panel,
+    panel: GridCurves,
     credit: Floats,
     answered: Floats,
     times_cov_z: Callable[[Floats], Floats],

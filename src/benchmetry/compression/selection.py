@@ -20,13 +20,14 @@ from benchmetry.compression.model import (
 from benchmetry.compression.neighbours import with_neighbours
 from benchmetry.compression.prediction import Linearised, Prediction, linearise, normalised, predict
 from benchmetry.compression.uncertainty import Uncertainty
-from benchmetry.stats.arrays import blocks, numbers
+from benchmetry.stats.arrays import chunks, numbers
 from benchmetry.text import counted
 
 # Each greedy step looks at every candidate, so a larger bank is shortlisted.
 MOST_CANDIDATES = 3000
 # The search gains little past this many items.
 _LONGEST_SEARCH = 1000
+# Items are judged at this many quantiles of the known abilities.
 _N_ABILITIES = {"known": 11, "next": 5}
 # The next models are imagined these shares of the way from the best known score to a perfect one.
 _HEADROOM_SHARES = np.array([0.15, 0.35])
@@ -54,7 +55,7 @@ class Subset:
         if not len(scores):
             return Prediction(*np.zeros((5, 0)))
         panel = self._model.panel(self.items)
-        parts = [predict(self._model, panel, scores[runs]) for runs in blocks(*scores.shape)]
+        parts = [predict(self._model, panel, scores[runs]) for runs in chunks(*scores.shape)]
         found = Prediction.joined(parts)
         return with_neighbours(found, self._model, self.items, scores)
 
@@ -171,7 +172,7 @@ def _by_curves(model: ScoreModel, pool: Indices) -> tuple[Floats, Linearised]:
 def _by_regression(model: ScoreModel, pool: Indices) -> tuple[Floats, Linearised]:
     """The responses' sample covariance, shrunk towards the one that the curves imply."""
     scores, expected = model.filled[model.used], model.expected[model.used]
-    weight = model.trust * _SAMPLE_WEIGHT
+    weight = model.factor_weight * _SAMPLE_WEIGHT
     binomial = (expected * (1 - expected)).mean(axis=0)
     noise = binomial * ((scores - expected) ** 2).mean() / binomial.mean()
     spread = np.sqrt((1 - weight) * noise + 0.01)

@@ -12,6 +12,7 @@ from benchmetry.errors import TooLittleData
 # An error or a rank correlation over fewer runs is too noisy to publish.
 MIN_HELD_OUT = 8
 _N_FOLDS = 5
+# Predictions cost time in proportion to the runs, so a large fold is sampled.
 _MOST_SCORED_PER_FOLD = 60
 
 
@@ -20,13 +21,17 @@ def splits(
 ) -> Iterator[tuple[str, list[tuple[Indices, Indices]]]]:
     """Each protocol's training and held-out runs. `far stronger` is the split of Zhang, Dorner and Hardt (2025)."""
     truth = model.full_scores
-    runs = evenly(np.flatnonzero(model.used), truth, most_runs)
+    runs = systematic_sample(np.flatnonzero(model.used), truth, most_runs)
     groups = irt.near_duplicates(scores[runs], expected=model.expected[runs])
     scorable = np.isfinite(truth[runs])
 
     def split(held: np.ndarray) -> list[tuple[Indices, Indices]]:
         train, test = runs[~np.isin(groups, groups[held])], runs[held & scorable]
-        return [(train, evenly(test, truth, _MOST_SCORED_PER_FOLD))] if len(train) >= MIN_RUNS and len(test) else []
+        return (
+            [(train, systematic_sample(test, truth, _MOST_SCORED_PER_FOLD))]
+            if len(train) >= MIN_RUNS and len(test)
+            else []
+        )
 
     fold = _folds(groups, generator)
     folds = [found for index in range(_N_FOLDS) for found in split(fold == index)]
@@ -58,7 +63,8 @@ def _folds(groups: Indices, generator: np.random.Generator) -> Indices:
     return fold[groups]
 
 
-def evenly(runs: Indices, full_scores: Floats, most: int) -> Indices:
+def systematic_sample(runs: Indices, full_scores: Floats, most: int) -> Indices:
+    """At most so many of the runs, at even steps through the order of their scores."""
     if len(runs) <= most:
         return runs
     return runs[np.argsort(full_scores[runs], kind="stable")][np.linspace(0, len(runs) - 1, most).round().astype(int)]

@@ -34,6 +34,10 @@ GRID_MARGIN = 0.4
 STEEPEST_SLOPE = 15
 # Abilities are compared with the step before, which was larger than the one to come.
 ABILITY_LAG = 3
+# At slope 1 and standard normal abilities, an intercept is about this many times the logit of its pass rate.
+INTERCEPT_PER_LOGIT = 1.2
+# Two steps keep one direction if their cosine is above this.
+SAME_DIRECTION = 0.95
 # An estimated floor stays between 0.000006 and 0.95, where the curve's logarithms are finite.
 FLOOR_LOGITS = (-12, 3)
 # The steps are taken to shrink at this rate at the slowest, which bounds the distance that is thought to be left.
@@ -155,7 +159,7 @@ def estimate(
 def _iterate(data: Responses, specification: Specification, tolerance: float, max_iterations: int) -> list[Solution]:
     state, n_fits = _start(data, specification), len(data.credit)
     previous_ability, previous_change = np.zeros(data.credit.shape[:2]), np.zeros_like(state.parameters)
-    previous_movement, (slowest, last_leap) = np.full(n_fits, np.inf), np.zeros((2, n_fits))
+    previous_movement, (slowest, last_jump) = np.full(n_fits, np.inf), np.zeros((2, n_fits))
     solutions: dict[int, Solution] = {}
     for iteration in count(1):
         step = _step(data, specification, state)
@@ -173,11 +177,11 @@ def _iterate(data: Responses, specification: Specification, tolerance: float, ma
         if len(solutions) == n_fits:
             break
         state, previous_ability, previous_movement = step.following, posterior.mean, np.maximum(movement, 1e-12)
-        if (ready := iteration - last_leap >= 3).any() and (
+        if (ready := iteration - last_jump >= 3).any() and (
             steady := ready * _steady_rate(previous_change, change)
         ).any():
-            state = _leap(state, change, steady)
-            slowest, last_leap = np.where(steady, steady, slowest), np.where(steady, iteration, last_leap)
+            state = _extrapolated(state, change, steady)
+            slowest, last_jump = np.where(steady, steady, slowest), np.where(steady, iteration, last_jump)
         previous_change = change
         del step, posterior  # Their arrays are large, and their memory can serve the next step.
     return [solutions[fit] for fit in range(n_fits)]
@@ -190,11 +194,11 @@ def _summed_products(first: Array, second: Array) -> Array:
 def _steady_rate(earlier: Array, later: Array) -> Array:
     """The rate at which each fit's steps shrink, if they are slow and keep one direction, and otherwise 0."""
     shared, before, after = (_summed_products(*pair) for pair in ((earlier, later), (earlier, earlier), (later, later)))
-    steady = (shared > 0.95 * np.sqrt(before * after)) & (before / 2 < shared) & (shared < before)
+    steady = (shared > SAME_DIRECTION * np.sqrt(before * after)) & (before / 2 < shared) & (shared < before)
     return np.minimum(ratio(shared, before * steady, 0), SLOWEST_RATE)
 
 
-def _leap(state: _State, change: Array, rate: Array) -> _State:
+def _extrapolated(state: _State, change: Array, rate: Array) -> _State:
     """Aitken's extrapolation: go at once to where the shrinking steps would end, but by no more than 2."""
     steps = np.minimum(rate / (1 - rate), ratio(2, np.abs(change).max(axis=(0, 2)), 0))
     return replace(state, parameters=state.parameters + change * steps[:, None].astype(change.dtype))
@@ -207,7 +211,7 @@ def _start(data: Responses, specification: Specification) -> _State:
     floor = specification.floors(parameters)
     if floor is not None:
         pass_rate = np.maximum((pass_rate - floor) / (1 - floor), np.minimum(pass_rate, 0.05))
-    parameters[1] = 1.2 * logit(pass_rate)
+    parameters[1] = INTERCEPT_PER_LOGIT * logit(pass_rate)
     narrowest = np.maximum(1 / np.sqrt(1 + 0.25 * data.model_attempts.max(axis=1)), 0.05)
     grids = [Grid.spanning(-4, 4, 1, sd) for sd in narrowest.tolist()]
     return _State(

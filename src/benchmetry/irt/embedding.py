@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.special import expit, logit
@@ -88,9 +89,7 @@ def embed(data: Responses, size: int = N_DIMENSIONS, features: sparse.csr_array 
         raise TooLittleData("An embedding needs responses from at least 2 models on at least 2 items.")
     network = _Network(data, size, sparse.csr_array((data.n_items, 0)) if features is None else features)
     options = {"maxiter": _MOST_STEPS, "ftol": _TOLERANCE, "maxcor": 6}
-    from scipy.optimize import minimize
-
-    found = minimize(network.loss, network.start(), jac=True, method="L-BFGS-B", options=options)
+    found = scipy.optimize.minimize(network.loss, network.start(), jac=True, method="L-BFGS-B", options=options)
     models, _, terms = network.forward(found.x)
     ability = _standardised(models @ terms[:, :-1].mean(axis=0))[0]
     concerns = {NO_ERRORS: True, "The loss was still falling.": not found.success, DISCONNECTED: not is_connected(data)}

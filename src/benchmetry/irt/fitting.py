@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -48,37 +49,14 @@ class Fit:
     warnings: tuple[str, ...]
     repeat_correlation: float | None = None
 
-    @property
-    def discrimination(self) -> Array:
-        return self.items.discrimination
-
-    @property
-    def discrimination_se(self) -> Array:
-        return self.items.discrimination_se
-
-    @property
-    def intercept(self) -> Array:
-        return self.items.intercept
-
-    @property
-    def intercept_se(self) -> Array:
-        return self.items.intercept_se
-
-    @property
-    def difficulty(self) -> Array:
-        return self.items.difficulty
-
-    @property
-    def difficulty_se(self) -> Array:
-        return self.items.difficulty_se
-
-    @property
-    def guessing(self) -> Array:
-        return self.items.guessing
-
-    @property
-    def guessing_se(self) -> Array:
-        return self.items.guessing_se
+    discrimination = property(attrgetter("items.discrimination"))
+    discrimination_se = property(attrgetter("items.discrimination_se"))
+    intercept = property(attrgetter("items.intercept"))
+    intercept_se = property(attrgetter("items.intercept_se"))
+    difficulty = property(attrgetter("items.difficulty"))
+    difficulty_se = property(attrgetter("items.difficulty_se"))
+    guessing = property(attrgetter("items.guessing"))
+    guessing_se = property(attrgetter("items.guessing_se"))
 
     @property
     def reliability(self) -> float:
@@ -161,11 +139,12 @@ def fit_checked(data: Responses, specification: em.Specification, *, max_iterati
     ability, items = _point_estimate(data, specification, found)
     curves = NodeCurves.at(found.nodes, found.parameters, specification.floors(found.parameters))
     covariance = uncertainty.item_covariance(data, found, curves)
+    floor_se = np.sqrt(covariance[2, 2]) if len(covariance) == 3 else 0.0
     items = replace(
         items,
         discrimination_se=np.sqrt(covariance[0, 0]),
         intercept_se=np.sqrt(covariance[1, 1]),
-        guessing_se=np.sqrt(covariance[2, 2]) * items.guessing * (1 - items.guessing) if len(covariance) == 3 else 0.0,
+        guessing_se=floor_se * items.guessing * (1 - items.guessing),
         covariance=direction(data, found.mean) * covariance[0, 1],
     )
     unsettled = f"The estimates were still moving after {counted(found.iterations, 'iteration')}."

@@ -44,23 +44,16 @@ def tally(scores: Array, name: str, axis: int) -> dict[str, pl.Series]:
     return {name: pl.Series(count), "accuracy": pl.Series(100 * (scores.sum(axis, where=seen) / count))}
 
 
-def ability_frame(fit: Fit, trust: Trust) -> pl.DataFrame:
-    margin = Z_90 * fit.ability_se
-    rank, best, worst = rank_ranges(fit.ability, fit.ability_se)
-    frame = pl.DataFrame(
-        {
-            "ability": fit.ability,
-            "ability_se": fit.ability_se,
-            "ability_lo": fit.ability - margin,
-            "ability_hi": fit.ability + margin,
-            "rank": rank,
-            "rank_lo": best,
-            "rank_hi": worst,
-            "duplicate_group": trust.groups,
-        }
-    )
-    group = pl.col("duplicate_group")
-    return frame.with_columns(pl.when(group.is_duplicated()).then(group).rank("dense"))
+def ability_frame(ability: Array, error: Array, ranks: Array) -> pl.DataFrame:
+    columns = {"ability": ability, "ability_se": error}
+    columns |= {"ability_lo": ability - Z_90 * error, "ability_hi": ability + Z_90 * error}
+    return pl.DataFrame(columns | dict(zip(("rank", "rank_lo", "rank_hi"), ranks, strict=True)))
+
+
+def fitted_abilities(fit: Fit, trust: Trust) -> pl.DataFrame:
+    frame = ability_frame(fit.ability, fit.ability_se, rank_ranges(fit.ability, fit.ability_se))
+    group = pl.Series(trust.groups)
+    return frame.with_columns(duplicate_group=pl.when(group.is_duplicated()).then(group).rank("dense"))
 
 
 def information_frame(items: Items) -> pl.DataFrame:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 
 import numpy as np
+import scipy
 
 from benchmetry.stats.arrays import Array
 
@@ -75,9 +76,7 @@ class Grid:
 @cache
 def _spline_basis(n_nodes: int) -> Callable[[Array], Array]:
     """Each node's weight in the quintic spline through even nodes from 0 to 1."""
-    from scipy.interpolate import make_interp_spline
-
-    return make_interp_spline(np.linspace(0, 1, n_nodes), np.eye(n_nodes), k=5)
+    return scipy.interpolate.make_interp_spline(np.linspace(0, 1, n_nodes), np.eye(n_nodes), k=5)
 
 
 def _node_step(slope: float) -> float:

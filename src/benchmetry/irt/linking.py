@@ -6,6 +6,7 @@ A link needs 5 shared items or models. It is trusted from 20 at a correlation of
 from dataclasses import dataclass, replace
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
 
 from benchmetry.errors import TooLittleData
@@ -141,8 +142,6 @@ def link_by_items(source: Items, target: Items) -> Link:
 
 def _stocking_lord(source: Items, target: Items) -> tuple[Array, Array, Array]:
     """The slope and intercept, their covariance, and the target abilities at which the curves were matched."""
-    from scipy.optimize import least_squares
-
     line = np.array([1.0, 0.0])
     spread = np.linspace(-1, 1, 11)
     for _ in range(2):
@@ -153,7 +152,9 @@ def _stocking_lord(source: Items, target: Items) -> tuple[Array, Array, Array]:
         def gaps(trial: Array, here: Array = here, wanted: Array = wanted) -> Array:
             return source.probability((here - trial[1]) / trial[0]) - wanted
 
-        found = least_squares(lambda trial: gaps(trial).mean(axis=1), line, bounds=([0.02, -20], [50, 20]), gtol=1e-12)
+        found = scipy.optimize.least_squares(
+            lambda trial: gaps(trial).mean(axis=1), line, bounds=([0.02, -20], [50, 20]), gtol=1e-12
+        )
         line = found.x
     influence = np.linalg.pinv(found.jac) @ gaps(line) / len(source)
     covariance = influence @ influence.T * len(source) / max(len(source) - 2, 1)

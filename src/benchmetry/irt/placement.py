@@ -4,10 +4,10 @@ import numpy as np
 import polars as pl
 
 from benchmetry.irt import weighting
+from benchmetry.irt.frames import ability_frame
 from benchmetry.irt.items import Items
 from benchmetry.irt.responses import Responses
 from benchmetry.stats.arrays import Array
-from benchmetry.stats.intervals import Z_90
 from benchmetry.stats.ranks import places_among
 
 
@@ -19,15 +19,7 @@ def placed_abilities(scores: Array, trials: Array | None, items: Items, known: A
     """
     rows = [_score(row, None if trials is None else trials[at], items) for at, row in enumerate(scores)]
     ability, error = np.array(rows).T
-    return pl.DataFrame(
-        {
-            "ability": ability,
-            "ability_se": error,
-            "ability_lo": ability - Z_90 * error,
-            "ability_hi": ability + Z_90 * error,
-            **dict(zip(("rank", "rank_lo", "rank_hi"), places_among(ability, error, known, known_se), strict=True)),
-        }
-    )
+    return ability_frame(ability, error, places_among(ability, error, known, known_se))
 
 
 def _score(scores: Array, trials: Array | None, items: Items) -> tuple[float, float]:

@@ -26,7 +26,7 @@ COMMON_SLOPE_SD = 1e-3
 class ItemPrior:
     """`mean` has its own normal prior, of `centre` and `centre_precision`; `learned` spans the spreads to learn.
 
-    `pace` is the share of each update that is taken, and `last_step` the mean's previous full step. While
+    `damping` is the share of each update that is taken, and `last_step` the mean's previous full step. While
     fits are being made, these two, `mean` and `covariance` have a first axis for the fits.
     """
 
@@ -35,7 +35,7 @@ class ItemPrior:
     centre: Array
     centre_precision: Array
     learned: slice
-    pace: Array | float = 1.0
+    damping: Array | float = 1.0
     last_step: Array | float = 0.0
 
     @classmethod
@@ -71,17 +71,17 @@ class ItemPrior:
         step /= np.maximum(1, 2 * np.abs(step).max(axis=1, keepdims=True))
         # Where most items are solved by all or by none, full steps overshoot and swing for ever.
         swung = ((step + self.last_step / 2) * self.last_step).sum(axis=1, keepdims=True) < 0
-        pace = (self.pace * np.where(swung, 0.5, 1.2)).clip(0.1, 1)
+        damping = (self.damping * np.where(swung, 0.5, 1.2)).clip(0.1, 1)
         covariance, block = self.covariance.copy(), (..., self.learned, self.learned)
         if covariance[block].size:
             scatter = blocks.inner(deviations, deviations)[block] + PSEUDO_ITEMS * START_COVARIANCE[block]
             solution = _towards(np.linalg.inv((evidence + PSEUDO_ITEMS * precision)[block]), scatter, 1 / 2)
             # Two steps are the update of MacKay (1992).
-            covariance[block] = _towards(covariance[block], solution, 2 * pace, most=4)
+            covariance[block] = _towards(covariance[block], solution, 2 * damping, most=4)
             if covariance[block].trace(axis1=1, axis2=2).max() > WIDEST_SD**2:
                 variances, directions = np.linalg.eigh(covariance[block])
                 covariance[block] = (directions * np.minimum(variances, WIDEST_SD**2)[:, None]) @ directions.mT
-        return replace(self, mean=self.mean + pace * step, covariance=covariance, pace=pace, last_step=step)
+        return replace(self, mean=self.mean + damping * step, covariance=covariance, damping=damping, last_step=step)
 
     def rescaled(self, change: Array) -> "ItemPrior":
         """The prior after a linear change of the parameters. What is not learned stays as it is."""

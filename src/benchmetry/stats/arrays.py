@@ -54,7 +54,7 @@ def sums(group: Array, values: Array) -> Array:
     return np.bincount(group, values)
 
 
-def blocks(length: int, cells_each: int, most_cells: int = _CELLS_AT_ONCE) -> Iterator[slice]:
+def chunks(length: int, cells_each: int, most_cells: int = _CELLS_AT_ONCE) -> Iterator[slice]:
     """Slices that cover `length` rows or columns, each small enough to copy freely."""
     step = max(1, most_cells // max(cells_each, 1))
     return (slice(start, min(start + step, length)) for start in range(0, length, step))

@@ -17,6 +17,5 @@ def wilson_interval(percent: Array, stderr: Array, n_items: Array) -> tuple[Arra
     implied = ratio(p * (1 - p), np.nan_to_num(stderr / 100) ** 2, 0)
     pull = ratio(Z_90**2, np.nan_to_num(np.where(implied > 0, implied, n_items)))
     centre, half = p + pull / 2, np.sqrt(pull * p * (1 - p) + pull**2 / 4)
-    return np.minimum(100 * (centre - half) / (1 + pull), percent), np.maximum(
-        100 * (centre + half) / (1 + pull), percent
-    )
+    lo, hi = (100 * end / (1 + pull) for end in (centre - half, centre + half))
+    return np.minimum(lo, percent), np.maximum(hi, percent)

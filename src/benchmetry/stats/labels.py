@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 
 def codes(labels: NDArray[Any]) -> tuple[list[str], NDArray[np.intp]]:
@@ -14,3 +15,9 @@ def codes(labels: NDArray[Any]) -> tuple[list[str], NDArray[np.intp]]:
     numbered = np.full(len(labels), -1)
     numbered[known] = inverse
     return names.tolist(), numbered
+
+
+def group_sums(group: NDArray[np.intp]) -> csr_array:
+    """A groups x members matrix that sums each group's members. Groups count from 0, and -1 is in none."""
+    members = np.flatnonzero(group >= 0)
+    return csr_array((np.ones(len(members)), (group[members], members)), (group.max(initial=-1) + 1, len(group)))

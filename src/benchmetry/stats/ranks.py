@@ -1,8 +1,9 @@
-"""Ranks, their correlation, and how far they could be off. scipy.stats is slow to import, so it loads on use."""
+"""Ranks, their correlation, and how far they could be off."""
 
 import inspect
 
 import numpy as np
+import scipy
 from scipy.special import ndtri
 
 from benchmetry.stats.arrays import Array, ratio
@@ -45,11 +46,14 @@ def places_among(ability: Array, ability_se: Array, known: Array, known_se: Arra
     return 1 + np.array([(lead > least).sum(axis=1) for least in (0, margin, -margin)])
 
 
+def fisher_z(correlation: Array | float) -> Array:
+    """artanh(r), whose error is about normal with variance 1 / (n - 3) (Fisher, 1921). It is kept finite."""
+    return np.arctanh(np.clip(correlation, -0.999, 0.999))
+
+
 def normal_scores(values: Array) -> Array:
     """The normal quantiles of (rank - 3/8) / (n + 1/4) (Blom, 1958)."""
-    from scipy.stats import rankdata
-
-    return ndtri((rankdata(values) - 3 / 8) / (len(values) + 1 / 4))
+    return ndtri((scipy.stats.rankdata(values) - 3 / 8) / (len(values) + 1 / 4))
 
 
 def spearman(first: Array, second: Array) -> float:
@@ -59,11 +63,9 @@ def spearman(first: Array, second: Array) -> float:
 
 def spearman_by_row(rows: Array, other: Array) -> Array:
     """`spearman` along the last axis of `rows`. One call ranks them all, where `spearmanr` would loop."""
-    from scipy.stats import rankdata
-
     known = np.isfinite(rows) & np.isfinite(other)
     # Unknown values rank last, so they leave the known ones' ranks as they are.
-    ranks = rankdata(np.array([np.where(known, values, np.inf) for values in (rows, other)]), axis=-1)
+    ranks = scipy.stats.rankdata(np.array([np.where(known, values, np.inf) for values in (rows, other)]), axis=-1)
     first, second = known * (ranks - (known.sum(axis=-1, keepdims=True) + 1) / 2)
     spread = np.sqrt(np.vecdot(first, first) * np.vecdot(second, second))
     return ratio(np.vecdot(first, second), spread, 0).clip(-1, 1)
@@ -74,8 +76,10 @@ def kendall_tau(first: Array, second: Array) -> float:
 
     tau = (concordant - discordant) / sqrt(pairs untied in the first x pairs untied in the second).
     """
-    from scipy.stats import kendalltau
-
     known = ~np.isnan(first + second)
     # SciPy's wrapper for axes and NaN takes twice as long as the statistic.
-    return float(inspect.unwrap(kendalltau)(first[known], second[known]).statistic) if known.sum() > 1 else np.nan
+    return (
+        float(inspect.unwrap(scipy.stats.kendalltau)(first[known], second[known]).statistic)
+        if known.sum() > 1
+        else np.nan
+    )

@@ -3,6 +3,7 @@
 from typing import Literal, get_args
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import bdtr
 
@@ -28,9 +29,7 @@ def adjust(p: NDArray[np.float64], correction: Correction, n_tests: int = 0) -> 
         return p
     family = max(n_tests, len(p))
     if correction == "fdr":
-        from scipy.stats import false_discovery_control
-
-        adjusted = false_discovery_control(p.clip(0, 1)) * (family / max(len(p), 1))
+        adjusted = scipy.stats.false_discovery_control(p.clip(0, 1)) * (family / max(len(p), 1))
     else:
         order, adjusted = np.argsort(p), np.empty(len(p))
         adjusted[order] = np.maximum.accumulate(p[order] * (family - np.arange(len(p))))

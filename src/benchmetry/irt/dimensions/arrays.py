@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike
 from scipy.special import expit
 
 from benchmetry.errors import TooLittleData
+from benchmetry.irt.dimensions.difficulty_factors import difficulty_factors, mirror_warnings
 from benchmetry.irt.dimensions.layout import MIN_COLUMNS
 from benchmetry.irt.dimensions.likelihoods import ResponseLikelihood
-from benchmetry.irt.dimensions.mirrors import difficulty_factors, mirror_warnings
 from benchmetry.irt.dimensions.search import Plan, solve
 from benchmetry.irt.overall.matrix import Floats
 from benchmetry.irt.responses import Responses

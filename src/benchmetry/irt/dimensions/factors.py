@@ -10,8 +10,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from benchmetry.irt.blocks import kronecker_square
-from benchmetry.irt.dimensions.likelihoods import Grid, Pull, ResponseLikelihood
+from benchmetry.irt.dimensions.likelihoods import Derivatives, ResponseLikelihood, Singles
 from benchmetry.irt.overall.matrix import Floats, Indices
+from benchmetry.stats.arrays import Array
 
 # The items' prior is learned. It starts at these deviations, with the weight of a few items.
 _PRIOR_COUNT, _PRIOR_LOADING_SD, _PRIOR_INTERCEPT_SD = 4, 0.5, 2.0
@@ -41,15 +42,15 @@ class FactorPosterior:
     def loadings(self) -> Floats:
         return self.terms[:, :-1]
 
-    def logits(self) -> tuple[Grid, Grid]:
+    def logits(self) -> tuple[Singles, Singles]:
         """Each cell's mean and variance."""
         inputs, inputs_squared = self._inputs()
         left = np.hstack([_flat(inputs_squared), _flat(self.ability_covariance)])
         right = np.hstack([_flat(self.term_covariance), _flat(_outer(self.loadings))])
         return _single(inputs) @ _single(self.terms).T, left @ right.T
 
-    def pull(self, data: ResponseLikelihood) -> Pull:
-        return data.pull(*self.logits(), self.noise)
+    def derivatives(self, data: ResponseLikelihood) -> Derivatives:
+        return data.derivatives(*self.logits(), self.noise)
 
     def _inputs(self) -> tuple[Floats, Floats]:
         """Each row's abilities followed by 1, and their expected outer product."""
@@ -67,11 +68,11 @@ class FactorPosterior:
         return max(np.sqrt(np.mean((self.ability - ability) ** 2)), np.abs(self.prior_mean - prior_mean).max() / 3)
 
     def step_columns(self, data: ResponseLikelihood, *, learn_prior: bool = False) -> None:
-        force, weight, self.noise = self.pull(data)
+        first, second, self.noise = self.derivatives(data)
         inputs, inputs_squared = self._inputs()
-        gradient = force.T @ _single(inputs) - (self.terms - self.prior_mean) @ self.prior_precision
-        gradient[:, :-1] -= np.matvec(_summed(weight.T, self.ability_covariance), self.loadings)
-        covariance = _inverse(_summed(weight.T, inputs_squared) + self.prior_precision)
+        gradient = first.T @ _single(inputs) - (self.terms - self.prior_mean) @ self.prior_precision
+        gradient[:, :-1] -= np.matvec(_summed(second.T, self.ability_covariance), self.loadings)
+        covariance: Array = np.linalg.inv(_summed(second.T, inputs_squared) + self.prior_precision)
         self.terms = self.terms + _bounded(np.matvec(covariance, gradient))
         # Undamped, the mean and variance of an item that nobody solves chase each other for ever.
         self.term_covariance = covariance + _MEMORY * (self.term_covariance - covariance)
@@ -79,11 +80,11 @@ class FactorPosterior:
             self._learn_prior(covariance)
 
     def step_rows(self, data: ResponseLikelihood) -> None:
-        force, weight, self.noise = self.pull(data)
-        blur = _summed(weight, self.term_covariance)[:, :-1]
-        gradient = force @ _single(self.loadings) - np.matvec(blur, self._inputs()[0]) - self.ability
-        precision = _summed(weight, _outer(self.loadings)) + blur[:, :, :-1] + np.eye(self.ability.shape[1])
-        covariance = _inverse(precision)
+        first, second, self.noise = self.derivatives(data)
+        blur = _summed(second, self.term_covariance)[:, :-1]
+        gradient = first @ _single(self.loadings) - np.matvec(blur, self._inputs()[0]) - self.ability
+        precision = _summed(second, _outer(self.loadings)) + blur[:, :, :-1] + np.eye(self.ability.shape[1])
+        covariance = np.linalg.inv(precision)
         step = _bounded(np.matvec(covariance, gradient))
         # A model that passes or fails nearly everything overshoots to and fro; half a step lands between.
         step[np.sum(step * self.last_step, axis=1) < 0] /= 2
@@ -111,11 +112,11 @@ class FactorPosterior:
         With few models an EM step is tiny, and a fit that stopped early would lose to one with a spare dimension.
         """
         precision, size = self.prior_precision, len(self.prior_mean)
-        pulls = (self.terms - self.prior_mean) @ precision
+        scores = (self.terms - self.prior_mean) @ precision
         evidence = precision - _transformed(covariance, precision)
         total = evidence.sum(axis=0) + _PRIOR_COUNT * precision
-        self.prior_mean = self.prior_mean + _PRIOR_RATE * _bounded(np.linalg.solve(total, pulls.sum(axis=0))[None])[0]
-        slope = pulls.T @ pulls + _PRIOR_COUNT * precision @ _first_prior(size - 1) @ precision - total
+        self.prior_mean = self.prior_mean + _PRIOR_RATE * _bounded(np.linalg.solve(total, scores.sum(axis=0))[None])[0]
+        slope = scores.T @ scores + _PRIOR_COUNT * precision @ _first_prior(size - 1) @ precision - total
         flat = evidence.reshape(len(evidence), -1)
         fisher = (flat.T @ flat).reshape((size,) * 4).swapaxes(1, 2).reshape(size**2, -1)
         step = np.linalg.solve(fisher + _PRIOR_COUNT * kronecker_square(precision), slope.ravel())
@@ -164,14 +165,14 @@ def grow(data: ResponseLikelihood, factors: FactorPosterior | None, tolerance: f
     if factors is None:
         known = np.empty((len(data.values), 0))
         mean = np.tile(_single(data.first_intercepts()), (len(known), 1))
-        force, weight, _ = data.pull(mean, np.zeros_like(mean), None)
+        first, second, _ = data.derivatives(mean, np.zeros_like(mean), None)
     else:
-        known, (force, weight, _) = factors.ability, factors.pull(data)
-    force /= np.sqrt(weight.sum(axis=0) + 1)
+        known, (first, second, _) = factors.ability, factors.derivatives(data)
+    first /= np.sqrt(second.sum(axis=0) + 1)
     pattern = _single(np.random.default_rng(0).standard_normal((len(known), 4)))
     for _step in range(8):
-        pattern = np.linalg.qr(force @ (force.T @ pattern))[0]
-    leading = pattern @ np.linalg.eigh((seen := force.T @ pattern).T @ seen)[1][:, -1]
+        pattern = np.linalg.qr(first @ (first.T @ pattern))[0]
+    leading = pattern @ np.linalg.eigh((seen := first.T @ pattern).T @ seen)[1][:, -1]
     return fit_factors(data, np.column_stack([known, leading * np.sqrt(len(known))]), tolerance)
 
 
@@ -184,7 +185,7 @@ def _blank(data: ResponseLikelihood, ability: Floats) -> FactorPosterior:
         terms,
         np.zeros((n_columns, size + 1, size + 1)),
         terms.mean(axis=0),
-        _inverse(2 * _first_prior(size)),
+        np.diag(1 / (2 * _first_prior(size).diagonal())),
     )
 
 
@@ -192,15 +193,11 @@ def _first_prior(size: int) -> Floats:
     return np.diag([_PRIOR_LOADING_SD] * size + [_PRIOR_INTERCEPT_SD]) ** 2
 
 
-def _inverse(matrices: Floats) -> Floats:
-    return np.linalg.inv(matrices).astype(float, copy=False)
-
-
-def _single(values: Floats) -> Grid:
+def _single(values: Floats) -> Singles:
     return values.astype(np.float32)
 
 
-def _flat(matrices: Floats) -> Grid:
+def _flat(matrices: Floats) -> Singles:
     return _single(matrices.reshape(len(matrices), -1))
 
 
@@ -208,9 +205,9 @@ def _outer(vectors: Floats) -> Floats:
     return vectors[:, :, None] * vectors[:, None, :]
 
 
-def _summed(weight: Grid, matrices: Floats) -> Floats:
-    """For each row of `weight`, the weighted sum of the matrices."""
-    return (weight @ _flat(matrices)).reshape(-1, *matrices.shape[1:]).astype(float)
+def _summed(weights: Singles, matrices: Floats) -> Floats:
+    """For each row of `weights`, the weighted sum of the matrices."""
+    return (weights @ _flat(matrices)).reshape(-1, *matrices.shape[1:]).astype(float)
 
 
 def _transformed(covariances: Floats, change: Floats) -> Floats:

@@ -12,12 +12,14 @@ from benchmetry.irt.dimensions.layout import Layout
 from benchmetry.irt.dimensions.parts import Parts
 from benchmetry.irt.dimensions.search import Rotated
 from benchmetry.irt.overall.matrix import Floats
-from benchmetry.stats.ranks import spearman
+from benchmetry.stats.ranks import fisher_z, spearman
 
 _ALPHA, _MIN_MODELS = 0.05, 10
 # A flag needs a correlation that beats its rival's by the margin, whose lower confidence bound is above the second
 # value, and that rests on abilities with at least the last value as their reliability.
 _MARGIN, _LEAST_BOUND, _LEAST_RELIABILITY = 0.2, 0.4, 0.3
+# A subset has a direction only if its loadings lie this many standard errors from 0.
+_CLEAR_LOADING_Z = 3
 _GENERAL = "the other capabilities together"
 
 
@@ -47,7 +49,7 @@ def mixed_subsets(parts: Parts, same_construct: float) -> Iterator[Flag]:
     length, directions = np.sum(parts.loadings**2, axis=1), parts.directions
     total = np.trace(parts.covariance, axis1=1, axis2=2)
     sideways = np.maximum(total - np.vecdot(directions, np.matvec(parts.covariance, directions)), 0)
-    clear = (length > 9 * total) & (parts.n_models >= _MIN_MODELS)
+    clear = (length > _CLEAR_LOADING_Z**2 * total) & (parts.n_models >= _MIN_MODELS)
     subsets = parts.names.with_row_index("part").filter(clear).drop_nulls("subset")
     for (benchmark,), group in subsets.group_by("benchmark", maintain_order=True):
         if group.height < 2:
@@ -129,8 +131,8 @@ def _strongest(
     for name, values in others.items():
         (correlation,), count = _on_shared_models(own, values)
         if abs(correlation) >= tracking and np.sign(correlation) in signs:
-            bound = _fisher(abs(correlation)) + ndtri(_ALPHA / len(others)) / np.sqrt(count - 3)
-            if bound > _fisher(min(_LEAST_BOUND, tracking)):
+            bound = fisher_z(abs(correlation)) + ndtri(_ALPHA / len(others)) / np.sqrt(count - 3)
+            if bound > fisher_z(min(_LEAST_BOUND, tracking)):
                 found.append((bound, correlation, _evidence(name, correlation, count)))
     return max(found)[1:] if found else None
 
@@ -143,7 +145,7 @@ def _closer_than_peers(
     for name, values in others.items():
         (correlation, with_peers), count = _on_shared_models(own, values, peers)
         if correlation >= max(tracking, with_peers + _MARGIN):
-            lead = (_fisher(correlation) - _fisher(with_peers)) / np.sqrt(2 / (count - 3))
+            lead = (fisher_z(correlation) - fisher_z(with_peers)) / np.sqrt(2 / (count - 3))
             if lead > -ndtri(_ALPHA / len(others)):
                 aside = f" more closely than the other {declared} benchmarks ({with_peers:.2f})"
                 found.append((lead, correlation, _evidence(name, correlation, count) + aside))
@@ -152,10 +154,6 @@ def _closer_than_peers(
 
 def _evidence(name: str, correlation: float, count: int) -> str:
     return f"{name} (rank correlation {correlation:.2f} over {count:,} models)"
-
-
-def _fisher(correlation: float) -> float:
-    return float(np.arctanh(np.clip(correlation, -0.999, 0.999)))
 
 
 def _on_shared_models(own: Floats, *others: Floats) -> tuple[list[float], int]:

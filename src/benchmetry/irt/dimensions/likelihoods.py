@@ -1,4 +1,4 @@
-"""How responses, or scores, pull on the logits of a factor model."""
+"""The likelihood of responses, or of scores, as a function of a factor model's logits."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,18 +10,19 @@ from scipy.special import logit
 
 from benchmetry.irt.overall.matrix import RATING_SLOPE, Floats, Indices, Units
 
-Grid = NDArray[np.float32]
+# Models x columns arrays, in single precision for speed.
+Singles = NDArray[np.float32]
 # Student errors keep one odd score from making a dimension. Each benchmark's noise is shrunk, with the weight of a few
 # scores, towards a share of its variance.
 _TAIL_DEGREES, _PRIOR_COUNT = 5, 3
 _PRIOR_NOISE_SHARE = 0.2
 
 
-class Pull(NamedTuple):
-    """The log likelihood's slope and curvature in each cell's logit, and each column's noise variance."""
+class Derivatives(NamedTuple):
+    """The log likelihood's first and (negated) second derivative in each cell's logit, and each column's noise."""
 
-    force: Grid
-    weight: Grid
+    first: Singles
+    second: Singles
     noise: Floats | None = None
 
 
@@ -29,14 +30,14 @@ class Pull(NamedTuple):
 class ResponseLikelihood:
     """Credit from 0 to 1, NaN where missing. Partial credit is a fractional success."""
 
-    values: Grid
+    values: Singles
 
     @cached_property
     def observed(self) -> NDArray[np.bool_]:
         return ~np.isnan(self.values)
 
     @cached_property
-    def _filled(self) -> Grid:
+    def _filled(self) -> Singles:
         return np.nan_to_num(self.values)
 
     def take(self, rows: Indices, columns: Indices) -> Self:
@@ -48,22 +49,22 @@ class ResponseLikelihood:
     def first_intercepts(self) -> Floats:
         return logit((self._filled.sum(axis=0, dtype=float) + 0.5) / (self.observed.sum(axis=0) + 1))
 
-    def pull(self, mean: Grid, variance: Grid, noise: Floats | None) -> Pull:
+    def derivatives(self, mean: Singles, variance: Singles, noise: Floats | None) -> Derivatives:
         """Overwrites its arguments: on a large bank, fresh arrays cost more than the arithmetic."""
         chance, damping = _averaged_logistic(mean, variance)
-        force = self._filled - chance
+        first = self._filled - chance
         damping *= chance
         damping *= np.subtract(1, chance, out=chance)
-        force *= self.observed
+        first *= self.observed
         damping *= self.observed
-        return Pull(force, damping)
+        return Derivatives(first, damping)
 
-    def losses(self, mean: Grid, variance: Grid) -> Floats:
+    def losses(self, mean: Singles, variance: Singles) -> Floats:
         """Each row's summed log loss."""
         chance = np.clip(_averaged_logistic(mean, variance)[0], 1e-6, 1 - 1e-6)
         return -np.nansum(self.values * np.log(chance) + (1 - self.values) * np.log1p(-chance), axis=1, dtype=float)
 
-    def unique_variance(self, pull: Pull) -> Floats:
+    def unique_variance(self, derivatives: Derivatives) -> Floats:
         """Each column's own variance on the logit scale: that of the logistic distribution."""
         return np.full(self.values.shape[1], np.pi**2 / 3)
 
@@ -100,14 +101,14 @@ class ScoreLikelihood(ResponseLikelihood):
     def first_intercepts(self) -> Floats:
         return np.zeros(len(self.columns))
 
-    def _residuals(self, mean: Grid) -> tuple[Floats, Floats]:
+    def _residuals(self, mean: Singles) -> tuple[Floats, Floats]:
         cells, _, column = self._cells
         benchmark = self.columns[column]
         scale = self.scale[benchmark]
         expected, gradient = self.units.curve(benchmark, self.centre[benchmark] + scale * mean.take(cells))
         return self.values.take(cells) - expected, gradient * scale
 
-    def pull(self, mean: Grid, variance: Grid, noise: Floats | None) -> Pull:
+    def derivatives(self, mean: Singles, variance: Singles, noise: Floats | None) -> Derivatives:
         """Student t errors, with one step of each column's noise towards its own estimate."""
         (cells, _, column), size = self._cells, len(self.columns)
         prior = _PRIOR_NOISE_SHARE * self.variance[self.columns]
@@ -118,22 +119,22 @@ class ScoreLikelihood(ResponseLikelihood):
         total = np.bincount(column, trust * squares, size) + _PRIOR_COUNT * prior
         noise = total / (np.bincount(column, minlength=size) + _PRIOR_COUNT)
         precision = trust / noise[column]
-        force, weight = np.zeros_like(mean), np.zeros_like(mean)
-        force.put(cells, precision * gradient * residual)
-        weight.put(cells, precision * gradient**2)
-        return Pull(force, weight, noise)
+        first, second = np.zeros_like(mean), np.zeros_like(mean)
+        first.put(cells, precision * gradient * residual)
+        second.put(cells, precision * gradient**2)
+        return Derivatives(first, second, noise)
 
-    def losses(self, mean: Grid, variance: Grid) -> Floats:
+    def losses(self, mean: Singles, variance: Singles) -> Floats:
         """Each row's summed absolute error, in its benchmarks' standard deviations."""
         _, row, column = self._cells
         errors = np.abs(self._residuals(mean)[0]) / np.sqrt(self.variance[self.columns[column]])
         return np.bincount(row, errors, len(self.values)).astype(float)
 
-    def unique_variance(self, pull: Pull) -> Floats:
-        return (self.observed.sum(axis=0) + 1) / (pull.weight.sum(axis=0, dtype=float) + 1)
+    def unique_variance(self, derivatives: Derivatives) -> Floats:
+        return (self.observed.sum(axis=0) + 1) / (derivatives.second.sum(axis=0, dtype=float) + 1)
 
 
-def _averaged_logistic(mean: Grid, variance: Grid) -> tuple[Grid, Grid]:
+def _averaged_logistic(mean: Singles, variance: Singles) -> tuple[Singles, Singles]:
     """E logistic(Normal(mean, variance)) ~ logistic(k mean), with k = (1 + pi variance / 8)^-1/2 (MacKay, 1992)."""
     variance *= np.float32(np.pi / 8)
     variance += 1

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
+import scipy
 from scipy.sparse import csr_array
 
 from benchmetry.irt.dimensions.factors import FactorPosterior
@@ -59,21 +60,19 @@ class Parts:
         Raw scores do not compare between benchmarks that different models took, and fitted positions do. But a flag
         is about the score that people read, so the positions are dealt out again in the order of the scores.
         """
-        from scipy.stats import rankdata
-
         membership, directions = self.membership[chosen], self.directions[chosen]
         cells = membership.tocoo()
         along = np.vecdot(fit.factors.loadings[cells.col], directions[cells.row]).astype(np.float32)
         slopes = csr_array((along, cells.coords), cells.shape)
-        force, information = slopes @ fit.pull.force.T, slopes.power(2) @ fit.pull.weight.T
-        standing = directions @ fit.factors.ability.T + force / np.where(information > 0, information, np.nan)
+        first, information = slopes @ fit.derivatives.first.T, slopes.power(2) @ fit.derivatives.second.T
+        standing = directions @ fit.factors.ability.T + first / np.where(information > 0, information, np.nan)
 
         # Against the mean of the items that it took, a model that skipped the hard ones gains nothing.
         usual = (membership * np.nanmean(data.values, axis=0)).tocsr() @ data.observed.T
         scores = (membership @ np.nan_to_num(data.values).T - usual) / np.maximum(membership @ data.observed.T, 1)
         for places, score in zip(standing, scores, strict=True):
             known = ~np.isnan(places)
-            places[known] = np.sort(places[known])[rankdata(score[known]).astype(int) - 1]
+            places[known] = np.sort(places[known])[scipy.stats.rankdata(score[known]).astype(int) - 1]
         return standing, information / (1 + information)
 
 

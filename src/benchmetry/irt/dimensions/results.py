@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from benchmetry.irt.dimensions.difficulty_factors import difficulty_factors, mirror_warnings
 from benchmetry.irt.dimensions.flags import Flag, Thresholds, against_purpose, mixed_subsets
 from benchmetry.irt.dimensions.layout import Layout
-from benchmetry.irt.dimensions.mirrors import difficulty_factors, mirror_warnings
 from benchmetry.irt.dimensions.parts import Parts
 from benchmetry.irt.dimensions.rotation import rotated_loadings
 from benchmetry.irt.dimensions.search import STABLE, Plan, Solution, solve

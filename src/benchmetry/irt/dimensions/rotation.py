@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+import scipy
 
 from benchmetry.irt.overall.matrix import Floats, Indices
 
@@ -24,9 +25,10 @@ def quartimin_axes(loadings: Floats) -> Floats:
     principal = np.linalg.eigh(loadings.T @ loadings)[1]
     principal *= np.where((loadings @ principal).sum(axis=0) < 0, -1, 1)
     starts = [principal @ np.linalg.qr(random.standard_normal((size, size)))[0] for _ in range(_STARTS)]
-    from scipy.optimize import minimize
-
-    ends = [minimize(_criterion, start.ravel(), (moments,), "L-BFGS-B", jac=True, tol=1e-8) for start in starts]
+    ends = [
+        scipy.optimize.minimize(_criterion, start.ravel(), (moments,), "L-BFGS-B", jac=True, tol=1e-8)
+        for start in starts
+    ]
     axes = min(ends, key=lambda end: end.fun).x.reshape(size, size)
     axes /= np.linalg.norm(axes, axis=0)
     rotated = rotated_loadings(loadings, axes)
@@ -42,9 +44,7 @@ def match(reference: Floats, other: Floats) -> tuple[Indices, Floats]:
     """For each column of `reference`, its partner in `other` and the size of their congruence (Tucker, 1951)."""
     lengths = np.outer(np.linalg.norm(reference, axis=0), np.linalg.norm(other, axis=0))
     congruence = np.minimum(np.abs(reference.T @ other) / np.maximum(lengths, 1e-300), 1)
-    from scipy.optimize import linear_sum_assignment
-
-    rows, partners = linear_sum_assignment(congruence, maximize=True)
+    rows, partners = scipy.optimize.linear_sum_assignment(congruence, maximize=True)
     return partners, congruence[rows, partners]
 
 

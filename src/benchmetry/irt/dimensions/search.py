@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from benchmetry.irt.dimensions.factors import TOLERANCE, FactorPosterior, extend, fit_factors, grow
-from benchmetry.irt.dimensions.likelihoods import Pull, ResponseLikelihood
+from benchmetry.irt.dimensions.likelihoods import Derivatives, ResponseLikelihood
 from benchmetry.irt.dimensions.rotation import match, quartimin_axes, rotated_loadings
 from benchmetry.irt.overall.matrix import Floats, Indices
 
@@ -34,15 +34,15 @@ class Rotated:
     """A fit and its axes. `size` is each column's total standard deviation on the logit scale."""
 
     factors: FactorPosterior
-    pull: Pull
+    derivatives: Derivatives
     size: Floats
     axes: Floats
 
     @classmethod
     def of(cls, data: ResponseLikelihood, factors: FactorPosterior) -> "Rotated":
-        pull = factors.pull(data)
-        size = np.sqrt(np.sum(factors.loadings**2, axis=1) + data.unique_variance(pull))
-        return cls(factors, pull, size, quartimin_axes(factors.loadings / size[:, None]))
+        derivatives = factors.derivatives(data)
+        size = np.sqrt(np.sum(factors.loadings**2, axis=1) + data.unique_variance(derivatives))
+        return cls(factors, derivatives, size, quartimin_axes(factors.loadings / size[:, None]))
 
     @property
     def loadings(self) -> Floats:
@@ -160,9 +160,8 @@ def _stability(data: ResponseLikelihood, reference: Rotated, plan: Plan) -> tupl
     random, (n_rows, size) = np.random.default_rng(1), reference.ability.shape
 
     def congruence(part: ResponseLikelihood, start: Floats) -> Floats:
-        return match(reference.standardised, Rotated.of(part, fit_factors(part, start, 1.5 * TOLERANCE)).standardised)[
-            1
-        ]
+        again = Rotated.of(part, fit_factors(part, start, 1.5 * TOLERANCE))
+        return match(reference.standardised, again.standardised)[1]
 
     restarts = [congruence(data, random.standard_normal((n_rows, size))) for _ in range(plan.restarts)]
     halves = [half for _ in range(plan.resamples) for half in np.array_split(random.permutation(n_rows), 2)]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
+import scipy
 from numpy.typing import ArrayLike
 from scipy.special import expit
 
@@ -135,7 +136,7 @@ def fit_text(
     truth = np.column_stack([pass_rate, items.discrimination, located_difficulty(items)])
     vectoriser, features = Vectoriser.fit(content)
     groups = vectoriser.groups(content)
-    targets = np.column_stack([_evened(pass_rate), items.discrimination])
+    targets = np.column_stack([_towards_ranks(pass_rate), items.discrimination])
     ridge = fit_ridge(features, targets, groups, len(vectoriser.subsets))
 
     held_out = _parameters(cross_predict(features, targets, groups, fold), fitted.ability)
@@ -157,11 +158,9 @@ def fit_text(
     return TextFit(accuracy, _verdict(accuracy), vectoriser, ridge, fitted.ability, margins, like)
 
 
-def _evened(pass_rate: Array) -> Array:
+def _towards_ranks(pass_rate: Array) -> Array:
     """Halfway to their ranks, on the same scale. Or the few items that all fail, often wrong keys, rule a fit."""
-    from scipy.stats import rankdata
-
-    ranks = rankdata(pass_rate.round(9))
+    ranks = scipy.stats.rankdata(pass_rate.round(9))
     return (pass_rate + pass_rate.mean() + ratio(ranks - ranks.mean(), ranks.std(), 0) * pass_rate.std()) / 2
 
 

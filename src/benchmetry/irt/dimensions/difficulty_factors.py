@@ -1,6 +1,7 @@
 """Difficulty factors: dimensions that come from the curves' shape, and are no skill."""
 
 import numpy as np
+import scipy
 
 from benchmetry.irt.dimensions.likelihoods import ResponseLikelihood
 from benchmetry.irt.dimensions.search import Rotated
@@ -18,14 +19,12 @@ def difficulty_factors(data: ResponseLikelihood, fit: Rotated, groups: Array) ->
     so the correlation is taken within `groups`. A factor mirrors difficulty if it reaches 0.6, and explains the
     loadings better than the groups do. The dimension nearest to general ability is never one.
     """
-    from scipy.stats import rankdata
-
     rate = ratio(np.nansum(data.values, axis=0, dtype=float), data.observed.sum(axis=0), 0).round(6)
     varied, size = (rate > 0) & (rate < 1), fit.axes.shape[1]
     if size == 1 or varied.sum() < _FEWEST_ITEMS:
         return np.full(size, np.nan), np.zeros(size, bool)
     group = np.unique(groups[varied], return_inverse=True)[1]
-    ranks = np.array([rankdata(values[varied]) for values in (rate, *fit.standardised.T)])
+    ranks = np.array([scipy.stats.rankdata(values[varied]) for values in (rate, *fit.standardised.T)])
     within = ranks - np.array([np.bincount(group, each) / np.bincount(group) for each in ranks])[:, group]
     spread = within.std(axis=1)
     correlation = ratio(within[1:] @ within[0] / len(group), spread[1:] * spread[0]).clip(-1, 1)
