@@ -86,3 +86,13 @@ def test_bad_answers_are_refused_and_change_nothing():
         with pytest.raises(ValueError, match=r"already|index|0 to 1"):
             test.tell(item, score)
     assert test.answers == {4: 1}
+
+
+def test_folds_of_unlike_sizes_are_replayed_together_as_they_would_be_alone():
+    responses = irt.simulate(60, 80, seed=4, missing=0.05).responses
+    models, runs = [ScoreModel(responses[:9]), ScoreModel(responses[:40])], [responses[40:45], responses[45:]]
+    together = replay(models, runs, [5, 20], [np.ones(80)] * 2)
+    for model, own, (found, asked) in zip(models, runs, together, strict=True):
+        ((alone, asked_alone),) = replay([model], [own], [5, 20], [np.ones(80)])
+        assert asked.tolist() == asked_alone.tolist()
+        assert found.score == pytest.approx(alone.score)
