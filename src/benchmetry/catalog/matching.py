@@ -24,8 +24,8 @@ def candidates(texts: Iterable[str], models: pl.DataFrame) -> dict[str, list[str
     for canonical, name, _ in rows.iter_rows():
         known[registry.resolve(name)[0]].append(canonical)
     found, stamped = {}, defaultdict(list)
-    for release in (one for one in known if one and one.stamp):
-        stamped[release.line].append(release)
+    for one in (one for one in known if one and one.stamp):
+        stamped[one.line].append(one)
     for text in texts:
         if release := registry.resolve(text)[0]:
             snapshots = [] if release.stamp else stamped[release.line]

@@ -38,7 +38,7 @@ def _suffixes(records: Records, subjects: Cells, measures: Cells) -> Cells:
     """Each record's measure, but blank for the one that leads in its benchmark, and for repeats."""
     measures = measures.only(~measures.where(REPEAT.fullmatch))
     held = {name for name, entry in records.ledger.columns.items() if entry.role == HELD}
-    by_subject = defaultdict(list)
+    by_subject: dict[str, list[str]] = defaultdict(list)
     for subject, name in records.distinct(subjects, measures):
         by_subject[subject] += [name] if name else []
     lead = {

@@ -133,7 +133,7 @@ class Columns:
         results, count = parsed.result[used], int(times[used].sum())
         binary = times[used][(results == 0) | (results == 1)].sum()
         large = bool(parsed.percent[used].any() or (results > 10).any())
-        return Profile(count, binary / max(count, 1), ((results >= 0) & (results <= 1)).all() and not large, large)
+        return Profile(count, binary / max(count, 1), not (large or ((results < 0) | (results > 1)).any()), large)
 
     def tells_apart(self, *places: int | None) -> bool:
         """Whether no two rows are the same in these columns and the keys."""

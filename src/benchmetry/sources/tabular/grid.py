@@ -1,8 +1,7 @@
 """Every table format is first turned into one shape: a grid of text, with each distinct text stored once.
 
 Parsing then costs one step per distinct text, and a wide or transposed table is only another view of the same codes.
-The texts are tested and rewritten in Python: a Polars expression costs as much as a few hundred of them, and a table
-meets over a hundred such steps.
+Names are tested and rewritten in Python, since one call to Polars costs as much as a few hundred of them.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -125,7 +124,7 @@ class Cells:
             return other if other.codes.any() else self
         size = len(other.texts)
         pairs, places = np.unique(self.codes.astype(np.int64) * size + other.codes, return_inverse=True)
-        sides = (Cells(*side).to_list() for side in ((pairs // size, self.texts), (pairs % size, other.texts)))
+        sides = self.texts[pairs // size], other.texts[pairs % size]
         return Cells.of(separator.join(filter(None, pair)) for pair in zip(*sides, strict=True))[places]
 
     def to_list(self) -> list[str]:

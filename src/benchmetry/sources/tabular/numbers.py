@@ -1,6 +1,6 @@
 """Numbers as people write them: `85%`, `85,2`, `1 234`, `85.2 ± 1.1`, `**85.2**`, `85.2*`, `N/A` and dashes.
 
-Also the words that stand for a number, such as `yes` and `pass`. No pattern backtracks, as a cell may be huge.
+Also the words that stand for a number, such as `yes` and `pass`. A cell may be huge, so no pattern may backtrack far.
 """
 
 import math
@@ -99,8 +99,11 @@ def _parts(text: str) -> re.Match[str] | None:
 def _value(written: str, marks: Marks) -> float:
     digits = _GAP.sub("", written)
     point, comma = _WITH_POINT.fullmatch(digits), _WITH_COMMA.fullmatch(digits)
-    by_comma = (not marks.comma_groups if "," in digits else marks.point_groups) if point and comma else not point
-    if not (point and comma) and (not (point or comma) or marks.only == ("point" if by_comma else "comma")):
+    if point and comma:
+        by_comma = not marks.comma_groups if "," in digits else marks.point_groups
+    elif (point and marks.only != "comma") or (comma and marks.only != "point"):
+        by_comma = bool(comma)
+    else:
         return math.nan
     value = float(digits.replace(".", "").replace(",", ".") if by_comma else digits.replace(",", ""))
     return value if math.isfinite(value) else math.nan
