@@ -23,7 +23,7 @@ from benchmetry.warehouse.code_version import code_fingerprint
 from benchmetry.warehouse.files import digest
 from benchmetry.warehouse.parts import Notice, Part, Parts, Work, merge, row_count
 from benchmetry.warehouse.snapshots import Content, SourceState
-from benchmetry.warehouse.store import Store
+from benchmetry.warehouse.store import PART_ROWS, Store
 
 _SMALL_PART_ROWS, _FEWEST_PACKED = 1000, 20
 _TABLE_FORMAT = re.compile(r", ((long|wide|transposed) (scores|responses)|votes|models|benchmarks|items)$")
@@ -89,6 +89,14 @@ def _recalled(store: Store, source: str, content: Content) -> StoredReading | No
     return None
 
 
+def _put(store: Store, table: Table, frame: pl.DataFrame, source: str) -> Parts:
+    """Only a published table needs sorting. The others keep the order of the file."""
+    rows = frame.with_columns(source=pl.lit(source))
+    if table.published:
+        return store.put(table, rows)
+    return tuple(store.put_part(table, piece) for piece in rows.iter_slices(PART_ROWS))
+
+
 def _parsed(store: Store, source: str, content: Content) -> StoredReading:
     documents = [Document(file.name, store.raw_path(file.sha256)) for file in content.files]
     if content.public:
@@ -97,11 +105,9 @@ def _parsed(store: Store, source: str, content: Content) -> StoredReading:
         options = ReadOptions.model_validate(content.options)
         reading = read_documents(documents, options, store.project.root, content.plan)
     skipped = pl.DataFrame({"rule": list(reading.skipped), "n_rows": list(reading.skipped.values())})
-    tables: dict[str, Parts] = {}
-    for table, frame in {**reading.tables, SKIPPED_ROWS: skipped}.items():
-        tables[table.name] = store.put(table, frame.with_columns(source=pl.lit(source))) if frame.height else ()
+    frames = {**reading.tables, SKIPPED_ROWS: skipped}
     return StoredReading(
-        tables=tables,
+        tables={table.name: _put(store, table, frame, source) for table, frame in frames.items() if frame.height},
         code=_code(store),
         notices=tuple(Notice(kind="note", subject=source, message=warning) for warning in reading.warnings),
         format=reading.format,

@@ -213,7 +213,12 @@ def _listing(folder: Path | str) -> _Listing:
 
 
 def _newest_first(listing: _Listing, as_of: date) -> Iterator[Snapshot]:
-    return (Snapshot.load(Path(path)) for day, path, *_ in listing.records if day <= as_of.isoformat())
+    return (_load(path, inode, changed) for day, path, inode, changed in listing.records if day <= as_of.isoformat())
+
+
+@lru_cache(maxsize=2**14)
+def _load(path: str, _inode: int, _changed_ns: int) -> Snapshot:
+    return Snapshot.load(Path(path))
 
 
 @lru_cache(maxsize=2**14)

@@ -76,7 +76,7 @@ class Cells:
 
     def distinct(self) -> pl.Series:
         """The texts that occur, without the blank."""
-        return self.texts.filter(self._used())[1:]
+        return self.texts.filter(self._used()).slice(1)
 
     def compact(self) -> "Cells":
         """The same cells without the texts that they do not use."""
@@ -86,7 +86,7 @@ class Cells:
 
     def each(self, function: Callable[[str], object], dtype: type) -> NDArray[Any]:
         """Each cell's value under a function, which is asked once for each text."""
-        return np.array([function(text) for text in self.texts], dtype)[self.codes]
+        return np.array(list(map(function, self.texts)), dtype)[self.codes]
 
     def where(self, test: Callable[[str], object]) -> Mask:
         return self.each(test, bool)
@@ -135,7 +135,7 @@ class Cells:
 
     def series(self) -> pl.Series:
         """The cells as a column, with NULL for the blank. A long one is Categorical, at a quarter of the memory."""
-        texts = pl.concat([_NULL, self.texts[1:]])
+        texts = pl.concat([_NULL, self.texts.slice(1)])
         return self.gather(texts.cast(pl.Categorical) if self.codes.size > 1_000_000 else texts)
 
 

@@ -128,18 +128,20 @@ def _selected(body: Body, ledger: TableLedger) -> Body:
     return body
 
 
-def ungroup(body: Body, ledger: TableLedger) -> Body:
-    """The rows that are wanted, each of which says for itself what it is about."""
+def ungroup(body: Body, ledger: TableLedger) -> Columns:
+    """The columns of the rows that are wanted, each of which says for itself what it is about."""
     if len(body.headers) > _MOST_COLUMNS or body.has_key("item"):
-        return _selected(body, ledger)
+        return Columns(_selected(body, ledger), ledger)
     if (sections := _sections(body)).any():
         titles = Cells(np.where(sections, body.cells.codes.max(axis=1), np.uint32(0)), body.cells.texts).filled_down()
         ledger.skip("title of a section", int(sections.sum()))
         body = body.with_column(len(body.headers), titles, "section").rows(~sections)
-    fields = Columns(body, ledger).find_all(("model", "benchmark", "task", "metric", "harness", "shots"))
+    columns = Columns(body, ledger)
+    fields = columns.find_all(("model", "benchmark", "task", "metric", "harness", "shots"))
     for at in sorted(fields[name] for name in ("model", "benchmark", "task") if name in fields):
         body = _spelt_out(body, at)
         if _continues(body, at, fields):
             ledger.notes.append(f"A blank under {body.named([at])} continues the name above it.")
             body = body.with_column(at, body.cells[:, at].filled_down())
-    return _split_pairs(_rates(_selected(body, ledger)), ledger)
+    body = _split_pairs(_rates(_selected(body, ledger)), ledger)
+    return columns if body is columns.body else Columns(body, ledger)

@@ -213,9 +213,8 @@ def interpret(grid: CellGrid, ledger: TableLedger) -> Reading:
     ledger.skipped.update(grid.skipped)
     ledger.context += [grid.title or "", grid.lead]
     body, tool = recognise(find_body(grid, ledger), ledger)
-    body = ungroup(body, ledger)
-    columns = Columns(body, ledger)
-    shape = find_shape(columns)
+    columns = ungroup(body, ledger)
+    body, shape = columns.body, find_shape(columns)
     joined = qualifiers(columns, shape)
     shape = replace(shape, values=[at for at in shape.values if at not in joined])
     shape = _judged(columns, shape) if shape.across == "measure" else shape
