@@ -43,7 +43,7 @@ class Inputs:
     load_lazily: Callable[[Table], pl.LazyFrame] | None = None
 
     def __getitem__(self, table: Table) -> pl.DataFrame:
-        return self.load(table)
+        return self.load(table).clone()
 
     def scan(self, table: Table) -> pl.LazyFrame:
         """The table unread, for one too large to hold whole."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
@@ -41,7 +41,7 @@ def run_task(task: Task, map_function: MapFunction = map_in_turn) -> Work:
         raise BenchmetryError("A worker runs other code than this machine. Install the same Benchmetry on all of them.")
     store = Store(Project(task.root))
     inputs = Inputs(
-        load=lambda table: store.load(table, task.inputs[table.name]),
+        load=cache(lambda table: store.load(table, task.inputs[table.name])),
         load_lazily=lambda table: store.scan(table, task.inputs[table.name]),
         settings=task.settings,
         files={name: task.root / name for name, sha256 in task.files.items() if sha256},
