@@ -169,7 +169,7 @@ class Posterior:
 
     def logits(self) -> Logits:
         ability, slope = self.evidence.traits.ability, self.scale.slope
-        own, variants, variance, through = self.profiles.predict(self.residuals, self.doubt, self.scale.by_maker)
+        own, variants, through, variance = self.profiles.predict(self.residuals, self.doubt, self.scale.by_maker)
         # What similar models say of the ability counts as theirs, as far as the model's own scores leave it open.
         pull = (self.level + self.evidence.effort - ability)[:, None]
         related = own - variants + pull * (slope - through)

@@ -52,11 +52,11 @@ class Residuals:
         column = self.benchmark[cells]
         return column[..., None] * n_benchmarks + column[:, None]
 
-    def layers(self, cells: Array) -> Array:
-        """Families x scores x scores x layers: whether, or how much, each layer joins two scores."""
+    def layers(self, cells: Array) -> list[Array]:
+        """For each layer, families x scores x scores: whether, or how much, it joins two scores."""
         variant = gaussian.same(self.variant[cells])
         noise = self.noise[cells][..., None] * np.eye(cells.shape[1])
-        return np.stack([np.ones_like(variant), variant, gaussian.outer(self.by_maker[cells]), noise], -1)
+        return [np.ones_like(variant), variant, gaussian.outer(self.by_maker[cells]), noise]
 
     def given_covariance(self, cells: Array, slope: Array) -> Array:
         """What no layer holds: the doubt about the family's level, and about the adjustment for similar models."""
@@ -116,7 +116,8 @@ class Profiles:
         def by_kernel(weights: Array) -> Array:
             sums = np.zeros((2, len(terms)))
             for cells in residuals.blocks:
-                parts = by_pair.take(residuals.pairs(cells, len(slope)), 0) * residuals.layers(cells)[..., layer]
+                parts = by_pair.take(residuals.pairs(cells, len(slope)), 0)
+                parts *= np.stack(residuals.layers(cells), -1).take(layer, -1)
                 covariance = parts @ weights + residuals.given_covariance(cells, slope)
                 sums += residuals.moments(cells, covariance).reshape(2, -1) @ parts.reshape(-1, len(terms))
             return sums
@@ -169,24 +170,31 @@ class Profiles:
 
     def predict(self, residuals: Residuals, doubt: Array, by_maker: Array) -> Array:
         """Four arrays of variants x benchmarks: the mean, its part that siblings' scores on the same benchmark give,
-        the variance, and how much of a change in the family's prior ability its scores would let through."""
+        how much of a change in the family's prior ability its scores would let through, and the variance.
+
+        The variance takes longest, and a measured cell may be left without one.
+        """
         found, prior = np.zeros((4, *doubt.shape)), self._prior(by_maker).diagonal()
-        for variant, own, kernel, weights in self._regressions(residuals, doubt, by_maker):
-            column, level = residuals.benchmark[own], residuals.level_variance[own[:, :1]]
-            found[:, variant] = (
-                np.vecmat(residuals.value[own], weights),
-                np.vecmat(residuals.value[own], weights * (column[..., None] == np.arange(len(prior)))),
-                prior + doubt[variant] + level * self.slope**2 - np.einsum("vsb,vsb->vb", weights, kernel),
-                self.slope - np.vecmat(self.slope[column], weights),
-            )
+        (mean, from_siblings, through, variance), missing = found, np.ones(doubt.shape, bool)
+        missing[residuals.variant, residuals.benchmark] = False
+        for variant, own, kernel, precision in self._regressions(residuals, doubt, by_maker):
+            value, column = residuals.value[own], residuals.benchmark[own]
+            mean[variant] = np.vecmat(np.vecmat(value, precision), kernel)
+            through[variant] = self.slope - np.vecmat(np.vecmat(self.slope[column], precision), kernel)
+            on_own_benchmark = np.vecdot(precision, np.take_along_axis(kernel.mT, column[..., None], 1))
+            np.add.at(from_siblings, (variant[:, None], column), value * on_own_benchmark)
+            asked = np.flatnonzero(missing[variant].any(0))
+            cells, level = np.ix_(variant, asked), residuals.level_variance[own[:, :1]]
+            explained = np.vecdot(kernel[..., asked], precision @ kernel[..., asked], axis=1)
+            variance[cells] = prior[asked] + doubt[cells] + level * self.slope[asked] ** 2 - explained
         return found
 
     def posterior_covariance(self, residuals: Residuals, doubt: Array, by_maker: Array, variant: int) -> Array:
         """Benchmarks x benchmarks, for one variant's logits."""
-        for variants, own, kernel, weights in self._regressions(residuals, doubt, by_maker):
+        for variants, own, kernel, precision in self._regressions(residuals, doubt, by_maker):
             for at in np.flatnonzero(variants == variant):
                 prior = self._prior(by_maker) + residuals.level_variance[own[at, 0]] * gaussian.outer(self.slope)
-                return prior + np.diag(doubt[variant]) - kernel[at].T @ weights[at]
+                return prior + np.diag(doubt[variant]) - kernel[at].T @ precision[at] @ kernel[at]
         raise IndexError(variant)
 
     def _prior(self, by_maker: Array) -> Array:
@@ -195,7 +203,7 @@ class Profiles:
         )
 
     def _regressions(self, residuals: Residuals, doubt: Array, by_maker: Array) -> Iterator[tuple[Array, ...]]:
-        """Some variants, their families' scores, and each score's covariance with and weight in each benchmark."""
+        """Some variants, their families' scores, each score's covariance with each benchmark, and their precision."""
         columns = np.arange(len(self.slope))
         for cells in _batches(residuals.family):
             precision = gaussian.robust_precision(self._among(residuals, cells), residuals.value[cells])[0]
@@ -210,9 +218,10 @@ class Profiles:
                 kernel += self.covariance[MAKER][column] * residuals.by_maker[own][..., None] * by_maker
                 shared_doubt = np.sqrt(residuals.doubt[own] * doubt[variant[:, None], column])
                 kernel[np.arange(len(own))[:, None], np.arange(own.shape[1]), column] += shared_doubt
-                yield variant, own, kernel, precision[family] @ kernel
+                yield variant, own, kernel, precision[family]
 
     def _among(self, residuals: Residuals, cells: Array) -> Array:
-        by_layer = self.covariance.reshape(len(self.covariance), -1).take(residuals.pairs(cells, len(self.slope)), 1)
-        layered = np.einsum("...l,l...->...", residuals.layers(cells), by_layer)
-        return layered + residuals.given_covariance(cells, self.slope)
+        total, pairs = residuals.given_covariance(cells, self.slope), residuals.pairs(cells, len(self.slope))
+        for covariance, joined in zip(self.covariance, residuals.layers(cells), strict=True):
+            total += covariance.take(pairs) * joined
+        return total
