@@ -1,8 +1,7 @@
 """Every table format is first turned into one shape: a grid of text, with each distinct text stored once.
 
 Parsing then costs one step per distinct text, and a wide or transposed table is only another view of the same codes.
-The texts are tested and rewritten in Python: a Polars expression costs as much as a few hundred of them, and a table
-meets over a hundred such steps.
+Names are tested and rewritten in Python, since one call to Polars costs as much as a few hundred of them.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -77,7 +76,7 @@ class Cells:
 
     def distinct(self) -> pl.Series:
         """The texts that occur, without the blank."""
-        return self.texts.filter(self._used())[1:]
+        return self.texts.filter(self._used()).slice(1)
 
     def compact(self) -> "Cells":
         """The same cells without the texts that they do not use."""
@@ -87,7 +86,7 @@ class Cells:
 
     def each(self, function: Callable[[str], object], dtype: type) -> NDArray[Any]:
         """Each cell's value under a function, which is asked once for each text."""
-        return np.array([function(text) for text in self.texts], dtype)[self.codes]
+        return np.array(list(map(function, self.texts)), dtype)[self.codes]
 
     def where(self, test: Callable[[str], object]) -> Mask:
         return self.each(test, bool)
@@ -125,7 +124,7 @@ class Cells:
             return other if other.codes.any() else self
         size = len(other.texts)
         pairs, places = np.unique(self.codes.astype(np.int64) * size + other.codes, return_inverse=True)
-        sides = (Cells(*side).to_list() for side in ((pairs // size, self.texts), (pairs % size, other.texts)))
+        sides = self.texts[pairs // size], other.texts[pairs % size]
         return Cells.of(separator.join(filter(None, pair)) for pair in zip(*sides, strict=True))[places]
 
     def to_list(self) -> list[str]:
@@ -136,7 +135,7 @@ class Cells:
 
     def series(self) -> pl.Series:
         """The cells as a column, with NULL for the blank. A long one is Categorical, at a quarter of the memory."""
-        texts = pl.concat([_NULL, self.texts[1:]])
+        texts = pl.concat([_NULL, self.texts.slice(1)])
         return self.gather(texts.cast(pl.Categorical) if self.codes.size > 1_000_000 else texts)
 
 
