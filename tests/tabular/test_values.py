@@ -184,3 +184,9 @@ def test_options_for_another_file_do_not_shrink_right_answers_unnoticed():
     content = "model,item,score\na,1,1\na,2,0\n"
     assert responses(read(content, unit="percent"), "score") == [(1,), (0,)]
     assert "none is over 1" in read(content, max_score=10).warnings[0]
+
+
+def test_a_column_of_flags_in_which_none_can_be_read_costs_no_row():
+    reading = read("benchmark,title,lower_is_better\na,A,maybe\nb,B,\n")
+    assert reading.accepted == 2
+    assert "for not being true or false: 1 value" in reading.warnings[0]

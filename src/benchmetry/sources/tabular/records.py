@@ -235,7 +235,8 @@ class Records:
         return self._detail(field, pl.Series([parse(text) for text in self.fields[field].texts]), expected)
 
     def flag(self, field: str) -> pl.Series | None:
-        return self.parsed(field, as_flag, "true or false")
+        flags = self.parsed(field, as_flag, "true or false")
+        return None if flags is None else flags.cast(pl.Boolean)
 
     def date(self, field: str) -> pl.Series | None:
         if field not in self:
