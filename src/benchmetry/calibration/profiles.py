@@ -185,7 +185,7 @@ class Profiles:
             np.add.at(from_siblings, (variant[:, None], column), value * on_own_benchmark)
             asked = np.flatnonzero(missing[variant].any(0))
             cells, level = np.ix_(variant, asked), residuals.level_variance[own[:, :1]]
-            explained = np.vecdot(kernel[..., asked], precision @ kernel[..., asked], axis=1)
+            explained = np.einsum("vsb,vsb->vb", kernel[..., asked], precision @ kernel[..., asked])
             variance[cells] = prior[asked] + doubt[cells] + level * self.slope[asked] ** 2 - explained
         return found
 

@@ -36,9 +36,9 @@ class Prediction:
     stderr: Floats
     n_items: Floats
 
-    @classmethod
-    def joined(cls, parts: Sequence["Prediction"]) -> "Prediction":
-        return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+
+def joined_predictions(parts: Sequence[Prediction]) -> Prediction:
+    return Prediction(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
 
 
 @dataclass(frozen=True)
@@ -149,7 +149,7 @@ def predict_by_size(
             partial(times_covariance, own, counted=counted),
         )
         parts.append(_kriged(model, panel, credit, answered, covariance, interval_scale))
-    return Prediction.joined(parts)
+    return joined_predictions(parts)
 
 
 def _kriged(

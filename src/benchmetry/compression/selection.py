@@ -18,7 +18,7 @@ from benchmetry.compression.model import (
     checked_scores,
 )
 from benchmetry.compression.neighbours import with_neighbours
-from benchmetry.compression.prediction import Linearised, Prediction, linearise, normalised, predict
+from benchmetry.compression.prediction import Linearised, Prediction, joined_predictions, linearise, normalised, predict
 from benchmetry.compression.uncertainty import Uncertainty
 from benchmetry.stats.arrays import chunks, numbers
 from benchmetry.text import counted
@@ -56,7 +56,7 @@ class Subset:
             return Prediction(*np.zeros((5, 0)))
         panel = self._model.panel(self.items)
         parts = [predict(self._model, panel, scores[runs]) for runs in chunks(*scores.shape)]
-        found = Prediction.joined(parts)
+        found = joined_predictions(parts)
         return with_neighbours(found, self._model, self.items, scores)
 
     def __repr__(self) -> str:
