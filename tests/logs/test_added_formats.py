@@ -10,6 +10,7 @@ from benchmetry.sources.reading import Document
 from benchmetry.tables.readings import READ_RESPONSES, READ_SCORES
 from benchmetry.warehouse.code_version import code_fingerprint
 from support.logs import read, rows, write
+from support.projects import invoke
 
 GRADER = """
 name = "Our grader"
@@ -48,6 +49,11 @@ def test_a_project_describes_a_format(tmp_path):
         ("toy", "sums", "1", 1),
         ("toy", "sums", "2", 0),
     ]
+
+
+def test_a_dry_run_knows_the_projects_formats(tmp_path):
+    describe(tmp_path, GRADER)
+    assert "Our grader" in invoke(tmp_path, "run", "--dry-run", graded(tmp_path / "in" / "a.out").parent)
 
 
 @pytest.mark.parametrize(

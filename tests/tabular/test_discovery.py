@@ -62,11 +62,11 @@ def test_a_named_file_that_cannot_be_read_is_refused_when_it_is_read(tmp_path):
 
 def test_a_dry_run_shows_good_and_bad_files_and_stores_nothing(tmp_path, capsys):
     write(tmp_path, {"bad.csv": "model,score\na,high\n", "good.csv": "Model;Score\n\x1b[2Ja;0,5\nb;?!\n"})
-    assert not show_dry_run([tmp_path], ReadOptions(), "table")
+    assert not show_dry_run(tmp_path, [tmp_path], ReadOptions(), "table")
     shown = capsys.readouterr().out
     assert "bad.csv, row 2" in shown and "1 accepted, 1 rejected" in shown and "Read as fractions" in shown
     assert "\x1b" not in shown
-    assert show_dry_run([tmp_path / "good.csv"], ReadOptions(benchmark="x"), "json")
+    assert show_dry_run(tmp_path, [tmp_path / "good.csv"], ReadOptions(benchmark="x"), "json")
     (source,) = json.loads(capsys.readouterr().out)["sources"]
     assert (source["samples"]["scores"][0]["score"], source["rejected"]) == (50, 1)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["bad.csv", "good.csv"]

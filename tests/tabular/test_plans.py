@@ -13,6 +13,8 @@ from benchmetry.sources.detect import read_documents
 from support import query
 from support.projects import invoke, write
 
+pytestmark = pytest.mark.usefixtures("few_stages")
+
 BOARD = """\
 model,Sums,Quiz,Essay,Kosten,Glitches
 toy-a,81.5,77.2,70.1,312.5,22.1

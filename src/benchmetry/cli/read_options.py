@@ -60,13 +60,13 @@ def read_options(function: Callable[..., Any]) -> Callable[..., Any]:
     return command
 
 
-def show_dry_run(paths: Sequence[Path], options: ReadOptions, output_format: str = "table") -> bool:
+def show_dry_run(project: Path, paths: Sequence[Path], options: ReadOptions, output_format: str) -> bool:
     """Show how each file would be read, and store nothing. True if there were files and all were readable."""
     from benchmetry.sources.detect import discover
     from benchmetry.sources.preview import overview, preview
 
-    found = discover(paths)
-    previews = [preview(bundle, options) for bundle in found.bundles]
+    found = discover(paths, project)
+    previews = [preview(bundle, options, project) for bundle in found.bundles]
     if output_format == "json":
         ignored = [{"file": str(path), "reason": reason} for path, reason in found.ignored]
         show_json({"sources": [each.to_dict() for each in previews], "ignored": ignored})

@@ -63,7 +63,7 @@ def command(
     if dry_run:
         if not paths:
             raise click.UsageError("--dry-run needs a file or folder to look at.")
-        raise SystemExit(0 if show_dry_run(paths, options, output_format) else 1)
+        raise SystemExit(0 if show_dry_run(root, paths, options, output_format) else 1)
     if output_format != "table":
         raise click.UsageError("--format goes with --dry-run. After a run, use `benchmetry versions --format json`.")
     from benchmetry.workflows.alerts import failure_told

@@ -15,7 +15,7 @@ from benchmetry.warehouse.files import digest
 from benchmetry.warehouse.parts import Parts, Work, row_count
 from benchmetry.warehouse.store import PART_ROWS, Store
 
-_REPEATS, _NOT_NULL = "(repeats the key above)", "ExpectColumnValuesToNotBeNull"
+_NEW_KEY, _NOT_NULL = "(new key)", "ExpectColumnValuesToNotBeNull"
 _EXAMPLES = 5
 # A Great Expectations context is global to the process.
 _ONE_AT_A_TIME = threading.Lock()
@@ -132,15 +132,15 @@ def _rules(table: Table) -> list[_Rule]:
         expectation = "ExpectColumnPairValuesAToBeGreaterThanB"
         rules.append(_Rule(f"{smaller} exceeds {larger}", expectation, pair, (smaller, larger)))
     if table.key:
-        never = {"column": _REPEATS, "value_set": [False]}
-        rules.append(_Rule("the key repeats", "ExpectColumnValuesToBeInSet", never, (_REPEATS,)))
+        rules.append(_Rule("the key repeats", _NOT_NULL, {"column": _NEW_KEY}, (_NEW_KEY,)))
     return rules
 
 
 def _failures(table: Table, rules: list[_Rule], frame: pl.DataFrame) -> Iterator[str]:
     if table.key:
-        repeats = pl.all_horizontal(pl.col(name).eq_missing(pl.col(name).shift()) for name in table.key)
-        frame = frame.with_columns((repeats & (pl.int_range(pl.len()) > 0)).alias(_REPEATS))
+        # The column is NULL in a row that repeats the key of the row above.
+        differs = (pl.col(name).ne_missing(pl.col(name).shift()) for name in table.key)
+        frame = frame.with_columns(pl.when(pl.any_horizontal(pl.row_index() == 0, *differs)).then(0).alias(_NEW_KEY))
     rules = [rule for rule in rules if rule.applies_to(frame)]
     if not rules:
         return

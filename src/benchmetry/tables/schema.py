@@ -49,6 +49,9 @@ class Table:
     split_by: str | None = None
     published: bool = True
 
+    def __hash__(self) -> int:
+        return hash(self.name)
+
     @cached_property
     def schema(self) -> dict[str, pl.DataType]:
         return {column.name: POLARS_TYPES[column.type] for column in self.columns}

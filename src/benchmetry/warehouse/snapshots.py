@@ -136,6 +136,9 @@ class Snapshots:
         for record in records:
             if record != earlier:
                 record.save(folder / f"{record.date}.json")
+        # Two writes within one tick of the clock can leave a file's marks as they were.
+        _load.cache_clear()
+        _state.cache_clear()
 
     def state(self, source: str, as_of: date) -> SourceState | None:
         return _state(_listing(self._folder(source)), as_of)
@@ -192,7 +195,7 @@ class Snapshots:
 
 
 class _Listing(NamedTuple):
-    """A source's folder. `records` are its files, newest first, each with marks that any write changes."""
+    """A source's folder. `records` are its files, newest first, each with marks that a write changes."""
 
     records: tuple[tuple[str, str, int, int], ...]
     is_withdrawn: bool

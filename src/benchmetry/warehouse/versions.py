@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import date, datetime
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -77,8 +78,14 @@ def rollback_path(project: Project) -> Path:
 
 def load_versions(project: Project) -> list[Version]:
     """Every version, oldest date first; of one date's versions, the last published comes last."""
-    versions = map(Version.load, (project.store / "releases").glob("[0-9]*.json"))
-    return sorted(versions, key=_age)
+    paths = (project.store / "releases").glob("[0-9]*.json")
+    return sorted((_manifest(path, path.stat().st_ctime_ns) for path in paths), key=_age)
+
+
+@lru_cache(maxsize=64)
+def _manifest(path: Path, _changed_ns: int) -> Version:
+    """One run asks many times, and a manifest of thousands of sources takes a while to parse."""
+    return Version.load(path)
 
 
 def last_version_number(project: Project) -> int:
