@@ -9,10 +9,13 @@ has no public way to extend it, so this module alone imports Dagster's private o
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import dagster as dg
 import sqlalchemy
+import yaml
+from dagster._core.instance.ref import InstanceRef
 from dagster._core.storage.event_log.base import AssetEntry, AssetRecord
 from dagster._core.storage.event_log.schema import SqlEventLogStorageTable
 from dagster._core.storage.event_log.sqlite.sqlite_event_log import SqliteEventLogStorage
@@ -27,6 +30,24 @@ _UNRECORDED = {
     dg.DagsterEventType.ASSET_CHECK_EVALUATION_PLANNED,
 }
 _BUSY_SECONDS = 30
+_STORAGE_KEYS = {"storage", "event_log_storage"}
+
+
+def instance_for_one_run(home: Path) -> dg.DagsterInstance:
+    """The instance in this folder. It gets the quicker writer unless its settings name a storage of their own."""
+    overrides: dict[str, object] = {
+        "telemetry": {"enabled": False},
+        # Capturing the output would start two more processes.
+        "compute_logs": {"module": "dagster._core.storage.noop_compute_log_manager", "class": "NoOpComputeLogManager"},
+        "python_logs": {"python_log_level": "INFO"},
+    }
+    if _STORAGE_KEYS & (yaml.safe_load((home / "dagster.yaml").read_text()) or {}).keys():
+        return dg.DagsterInstance.local_temp(str(home), overrides)
+    folder = {"base_dir": str(home / "history" / "runs")}
+    overrides["event_log_storage"] = {"module": __name__, "class": BriefEventLog.__name__, "config": folder}
+    stores = InstanceRef.from_dir(str(home), overrides=overrides)
+    # Only `serve` has schedules, so a command does not wait for their database.
+    return dg.DagsterInstance.from_ref(stores._replace(storage_data=None, schedule_storage_data=None))
 
 
 class BriefEventLog(SqliteEventLogStorage):

@@ -8,15 +8,13 @@ from pathlib import Path
 
 import dagster as dg
 import sqlalchemy
-import yaml
 
 from benchmetry.errors import BenchmetryError
-from benchmetry.pipelines import event_log
+from benchmetry.pipelines.event_log import instance_for_one_run
 from benchmetry.pipelines.jobs import FROM_COMMAND
 from benchmetry.pipelines.server import dagster_home, prepare_home
 from benchmetry.warehouse.project import Project
 
-_STORAGE_KEYS = {"storage", "event_log_storage"}
 _UNFINISHED_BACKFILL = {"REQUESTED", "CANCELING", "FAILING"}
 
 
@@ -29,17 +27,8 @@ def is_own_history(instance: dg.DagsterInstance, project: Project) -> bool:
 def open_history(project: Project) -> Iterator[dg.DagsterInstance]:
     """The instance that `serve` shows, opened for a run in this process."""
     home = prepare_home(project)
-    overrides: dict[str, object] = {
-        "telemetry": {"enabled": False},
-        # Capturing the output would start two more processes.
-        "compute_logs": {"module": "dagster._core.storage.noop_compute_log_manager", "class": "NoOpComputeLogManager"},
-        "python_logs": {"python_log_level": "INFO"},
-    }
-    if not _STORAGE_KEYS & (yaml.safe_load((home / "dagster.yaml").read_text()) or {}).keys():
-        folder = {"base_dir": str(home / "history" / "runs")}
-        overrides["event_log_storage"] = {"module": event_log.__name__, "class": "BriefEventLog", "config": folder}
     try:
-        with dg.DagsterInstance.local_temp(str(home), overrides) as instance:
+        with instance_for_one_run(home) as instance:
             # The caller holds the lock, so any other command's run was killed. It would block `serve`'s queue.
             unfinished = [dg.DagsterRunStatus.NOT_STARTED, dg.DagsterRunStatus.STARTED]
             for run in instance.get_runs(dg.RunsFilter(statuses=unfinished, tags={FROM_COMMAND: "true"})):

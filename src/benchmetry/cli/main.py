@@ -104,7 +104,7 @@ def cli(context: click.Context, project: Path) -> None:
 
 def main() -> None:
     # Importing Dagster and SciPy makes objects that live on; frequent collections among them only cost time.
-    gc.set_threshold(50_000)
+    gc.set_threshold(200_000)
     atexit.register(gc.freeze)
     # The fits use one BLAS thread, and the others would spin as they start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
