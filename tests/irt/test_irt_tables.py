@@ -134,7 +134,7 @@ def test_links_follow_real_overlap_and_not_equal_item_numbers():
     }
     link = links.filter(source_benchmark="new-models").row(0, named=True)
     assert link["slope"] == pytest.approx(bank.ability[60:].std() / bank.ability[:60].std(), abs=3 * link["slope_se"])
-    assert link_scales.compute(Inputs(lambda table: table.empty())) == {}
+    assert link_scales.compute(Inputs(lambda table: table.empty()))[SCALE_LINKS].is_empty()
 
 
 def test_the_simulator_plants_what_it_is_asked_for():
