@@ -34,7 +34,7 @@ def pytest_configure():
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     threadpool_limits(1)
     # As in the command: most objects come from imports, and live on.
-    gc.set_threshold(50_000)
+    gc.set_threshold(200_000)
 
 
 @pytest.hookimpl(tryfirst=True)

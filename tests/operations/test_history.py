@@ -1,5 +1,7 @@
 """Every run is a Dagster run, in a history that Dagster's own classes read and that stays bounded."""
 
+from hashlib import sha256
+
 import dagster as dg
 import pytest
 
@@ -20,6 +22,10 @@ def test_a_plain_run_is_kept_with_its_assets_checks_and_lineage(project):
         assert scores.tags["dagster/input_event_pointer/observations"] == str(source.storage_id)
         check = history.get_latest_asset_check_evaluation_record(dg.AssetCheckKey(scores.asset_key, "expectations"))
         assert check.evaluation.passed and check.evaluation.metadata["expectations"].value > 0
+        [checked] = history.fetch_materializations(scores.asset_key, limit=2).records
+        assert check.evaluation.target_materialization_data.storage_id == checked.storage_id
+        version = source.asset_materialization.tags["dagster/data_version"]
+        assert scores.tags["dagster/input_data_version/observations"] == sha256(version.encode()).hexdigest()
         assert "warehouse" in {step.step_key for step in history.get_run_step_stats(run.run_id)}
 
 
