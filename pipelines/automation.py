@@ -10,6 +10,7 @@ from benchmetry.pipelines.jobs import ALREADY_FETCHED, PROJECT_TAG, AssetJob
 from benchmetry.runner.build import Build
 from benchmetry.sources.feeds import DROP_FOLDER, drop_folder, feed_names
 from benchmetry.warehouse.attempts import forget_attempt
+from benchmetry.warehouse.code_version import code_fingerprint
 from benchmetry.warehouse.files import digest
 from benchmetry.warehouse.project import Project, today
 from benchmetry.warehouse.publish import warehouse_is_current
@@ -97,6 +98,8 @@ def release_sensor(project: Project, job: AssetJob) -> dg.SensorDefinition:
         )
         if context.instance.get_runs_count(unfinished):
             return dg.SkipReason("A release is under way.")
+        # This process outlives a change to the code, and each run imports it anew.
+        code_fingerprint.cache_clear()
         build = Build(Project(root), today(), STAGES)
         if not any(state.content for state in build.states):
             return dg.SkipReason("No source has been read yet.")

@@ -15,6 +15,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import psutil
 
@@ -34,9 +35,7 @@ concurrency:
   runs:
     max_concurrent_runs: 1
 """
-_WORKSPACE = {
-    "load_from": [{"python_module": {"module_name": "benchmetry.pipelines.definitions", "location_name": "benchmetry"}}]
-}
+_DEFINITIONS, _LOCATION = "benchmetry.pipelines.definitions", "benchmetry"
 
 
 def dagster_home(project: Project) -> Path:
@@ -63,42 +62,50 @@ def serve(
     *,
     verbose: bool = False,
 ) -> None:
-    """Run until interrupted, calling `on_tick` at the sensors' pace. If either process stops, so does the other."""
+    """Run until interrupted, calling `on_tick` at the sensors' pace. If one process stops, so do the others."""
     _check_address(host, port)
     home = prepare_home(project)
-    (home / "workspace.yaml").write_text(json.dumps(_WORKSPACE))
     _prepare_instance(home)
     environment = {**os.environ, "DAGSTER_HOME": str(home), "BENCHMETRY_PROJECT": str(project.root)}
     # Dagster reads its settings' path as a pattern, and misses them if the folder's name has brackets.
     environment["DAGSTER_DISABLE_TELEMETRY"] = "yes"
-    scripts = Path(sysconfig.get_path("scripts"))
-    commands = [
-        [str(scripts / "dagster-webserver"), "--host", host, "--port", str(port)],
-        [str(scripts / "dagster-daemon"), "run"],
-    ]
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    processes = [
-        subprocess.Popen(command, cwd=home, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
-        for command in commands
-    ]
     log = RotatingFileHandler(home / "serve.log", maxBytes=_LOG_BYTES, backupCount=_OLD_LOGS, encoding="utf-8")
     handlers = [log, logging.StreamHandler(sys.stdout)] if verbose else [log]
-    for process in processes:
+    processes: list[subprocess.Popen[bytes]] = []
+
+    def start(program: str, *arguments: str) -> None:
+        command = [str(Path(sysconfig.get_path("scripts"), program)), *arguments]
+        process = subprocess.Popen(command, cwd=home, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
         threading.Thread(target=_copy_lines, args=(process.stdout, handlers), daemon=True).start()
-    try:
-        ready, next_tick = False, 0.0
-        while all(process.poll() is None for process in processes):
-            if not ready and (ready := _is_listening(host, port)):
-                on_ready()
-            if time.monotonic() >= next_tick:
-                on_tick()
-                next_tick = time.monotonic() + project.settings.schedule.sensor_seconds
-            time.sleep(0.3)
-        raise BenchmetryError(f"Dagster stopped. Its log is {log.baseFilename}.")
-    except KeyboardInterrupt:
-        pass
-    finally:
-        _stop_descendants()
+        processes.append(process)
+
+    def pause() -> None:
+        if any(process.poll() is not None for process in processes):
+            raise BenchmetryError(f"Dagster stopped. Its log is {log.baseFilename}.")
+        time.sleep(0.3)
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with TemporaryDirectory() as private, suppress(KeyboardInterrupt):
+        # One code server for both. Left to itself, each starts its own, and the daemon a new one every minute.
+        address = Path(private, "code")
+        location = {"grpc_server": {"socket": str(address), "location_name": _LOCATION}}
+        (home / "workspace.yaml").write_text(json.dumps({"load_from": [location]}))
+        try:
+            start("dagster", "api", "grpc", "--socket", str(address), "-m", _DEFINITIONS, "--location-name", _LOCATION)
+            while not address.exists():
+                pause()
+            start("dagster-webserver", "--host", host, "--port", str(port))
+            start("dagster-daemon", "run")
+            ready, next_tick = False, 0.0
+            while True:
+                if not ready and (ready := _is_listening(host, port)):
+                    on_ready()
+                if time.monotonic() >= next_tick:
+                    on_tick()
+                    next_tick = time.monotonic() + project.settings.schedule.sensor_seconds
+                pause()
+        finally:
+            _stop_descendants()
 
 
 def _copy_lines(output: Iterable[bytes], handlers: Sequence[logging.Handler]) -> None:
@@ -108,7 +115,7 @@ def _copy_lines(output: Iterable[bytes], handlers: Sequence[logging.Handler]) ->
 
 
 def _prepare_instance(home: Path) -> None:
-    """Create Dagster's storage now, so that its two processes do not race to."""
+    """Create Dagster's storage now, so that its processes do not race to."""
     import dagster as dg
 
     try:
@@ -134,7 +141,7 @@ def _is_listening(host: str, port: int) -> bool:
 
 
 def _stop_descendants() -> None:
-    """Code servers and runs would outlive the two processes that started them. A stopped run leaves a whole version."""
+    """Runs would outlive the process that started them. A stopped run leaves a whole version."""
     processes = psutil.Process().children(recursive=True)
     for stop in (psutil.Process.terminate, psutil.Process.kill):
         for process in processes:

@@ -10,6 +10,7 @@ import pytest
 import requests
 
 from benchmetry.pipelines import automation, build_definitions
+from benchmetry.warehouse import code_version
 from benchmetry.warehouse.project import Project, today
 from benchmetry.warehouse.versions import in_effect, load_versions
 from support import PROGRAM, query
@@ -55,7 +56,9 @@ def test_a_dropped_file_and_a_backfill_from_the_ui_are_each_published(project):
 
 
 @pytest.mark.filterwarnings("ignore:Non-compliant tag keys")  # Dagster's own, for any partition of two dimensions.
-def test_a_new_feed_is_fetched_at_once_and_at_each_tick_and_the_sensor_then_publishes_once(project):
+def test_a_new_feed_is_fetched_at_once_and_at_each_tick_and_the_sensor_then_publishes_once(
+    project, monkeypatch, request
+):
     with feed_server(Answer(scores_csv([3, 4]))) as feed, dg.DagsterInstance.ephemeral() as instance:
         write(project / "benchmetry.toml", f'[feeds.board]\nurl = "{feed.url}"\n')
         definitions = build_definitions(project)
@@ -65,8 +68,8 @@ def test_a_new_feed_is_fetched_at_once_and_at_each_tick_and_the_sensor_then_publ
         assert new_feeds.default_status == dg.DefaultSensorStatus.RUNNING
 
         def run(asker, context):
-            for request in asker.evaluate_tick(context).run_requests:
-                definitions.resolve_job_def(asker.job_name).execute_in_process(instance=instance, tags=request.tags)
+            for asked in asker.evaluate_tick(context).run_requests:
+                definitions.resolve_job_def(asker.job_name).execute_in_process(instance=instance, tags=asked.tags)
 
         watching = dg.build_sensor_context(instance, definitions=definitions)
         run(new_feeds, watching)
@@ -76,6 +79,10 @@ def test_a_new_feed_is_fetched_at_once_and_at_each_tick_and_the_sensor_then_publ
         run(sensor, watching)
         assert query(project, "SELECT source FROM sources ORDER BY 1") == [("board",), ("first.csv",)]
         assert sensor.evaluate_tick(watching).skip_message == "Version 2 is up to date."
+
+        request.addfinalizer(code_version.code_fingerprint.cache_clear)
+        monkeypatch.setattr(code_version, "_added_formats", lambda: {"a new format": "its hash"})
+        assert sensor.evaluate_tick(watching).run_requests, "other code, in the same process"
 
 
 def test_a_killed_run_does_not_block_releases_for_ever(project, monkeypatch):
