@@ -45,8 +45,8 @@ def whole_bank(inputs: Inputs) -> FittedBank:
     return FittedBank.of(bank, inputs[ABILITIES], inputs[ITEM_PARAMETERS])
 
 
-def _contradicted_keys(inputs: Inputs, items: pl.DataFrame) -> pl.DataFrame:
-    found = contradicted_keys(inputs.scan(FITTED_RESPONSES), items)
+def _contradicted_keys(inputs: Inputs) -> pl.DataFrame:
+    found = contradicted_keys(inputs.scan(FITTED_RESPONSES), inputs[FITTED_ITEMS])
     if found.height:
         inputs.note(
             f"The scores of {counted(int(found['n_contradicting'].sum()), 'response')} contradict the current key, on "
@@ -70,7 +70,7 @@ def audit_responses(inputs: Inputs) -> Outputs:
     items = inputs[FITTED_ITEMS]
     review = fitted.review(items.filter(pl.col("n_runs").ne_missing(0))["item"], settings.fdr, chance)
     if items["key"].count():
-        review = with_contradictions(review, _contradicted_keys(inputs, items))
+        review = with_contradictions(review, _contradicted_keys(inputs))
     review = in_review_order(review.join(inputs[ITEM_LABELS].drop("benchmark"), on="item", how="left"))
     flagged = review.filter("flagged")["item"]
     is_flagged = fitted.marks(flagged)

@@ -40,7 +40,7 @@ class Bank:
             .drop_nulls(["row", "column"])
             .collect(engine="streaming")
         )
-        attempted = coded["column"].unique().sort()
+        attempted = coded.lazy().select(pl.col("column").unique().sort()).collect(engine="streaming").to_series()
         if len(attempted) < items.height:
             coded = coded.with_columns(column=attempted.search_sorted(coded["column"]))
         return cls(runs, items[attempted], coded)
@@ -53,6 +53,8 @@ class Bank:
                 known = part.drop_nulls(column) if part[column].has_nulls() else part
                 cells = known["row"].to_numpy() * np.int64(array.shape[1]) + known["column"].to_numpy()
                 array.reshape(-1)[cells] = known[column].to_numpy()
+        # Several stages share one bank.
+        array.flags.writeable = False
         return array
 
     def per_attempt(self, usage: str) -> NDArray[np.float64]:

@@ -1,7 +1,6 @@
 """Whether one run beats another, from their results on the same items."""
 
 from dataclasses import dataclass, fields
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -9,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import ndtri, stdtr, stdtrit
 
 from benchmetry.errors import TooLittleData
-from benchmetry.stats.arrays import numbers
+from benchmetry.stats.arrays import Array, chunks, numbers
 from benchmetry.stats.labels import codes
 from benchmetry.stats.significance import Correction, adjust, sign_test
 from benchmetry.text import counted
@@ -103,10 +102,10 @@ def compare_all(
         raise ValueError(f"alpha must lie between 0 and 1, not {alpha}")
     rows = np.column_stack(np.triu_indices(len(scores), 1)) if pairs is None else _checked_pairs(pairs, len(scores))
     order, starts = _group_items(clusters, scores.shape[1], min_clusters)
-    scores = np.ascontiguousarray(scores[:, order])
-    parts = np.array_split(rows, 1 + len(rows) * scores.shape[1] // _CELLS_AT_ONCE)
-    sums = pl.concat([_sums(scores, part, starts) for part in parts], rechunk=True).filter(pl.col("n_items") > 0)
-    return _decide(sums, alpha, correction, n_tests, min_clusters)
+    scores = np.ascontiguousarray(scores) if starts is None else scores.take(order, axis=1)
+    parts = [_sums(scores, rows[part], starts) for part in chunks(len(rows) or 1, scores.shape[1], _CELLS_AT_ONCE)]
+    sums = pl.DataFrame({name: np.concatenate([part[name] for part in parts]) for name in parts[0]})
+    return _decide(sums.filter(pl.col("n_items") > 0), alpha, correction, n_tests, min_clusters)
 
 
 def pairs_to_compare(scores: Floats, most: int) -> NDArray[np.intp]:
@@ -158,18 +157,24 @@ def _group_items(clusters: ArrayLike | None, n: int, least: int) -> tuple[NDArra
     return order, np.unique(group[order], return_index=True)[1]
 
 
-def _sums(scores: Floats, pairs: NDArray[np.intp], starts: NDArray[np.intp] | None) -> pl.DataFrame:
-    gaps = scores[pairs[:, 0]] - scores[pairs[:, 1]]
+def _count_in_rows(marks: Array) -> Array:
+    """Several times quicker than `count_nonzero` along an axis."""
+    return np.bitwise_count(np.packbits(marks, axis=1)).sum(axis=1, dtype=np.int64)
+
+
+def _sums(scores: Floats, pairs: NDArray[np.intp], starts: NDArray[np.intp] | None) -> dict[str, Array]:
+    gaps = scores[pairs[:, 0]]
+    gaps -= scores[pairs[:, 1]]
     missing = np.isnan(gaps)
     gaps[missing] = 0
-    n = gaps.shape[1] - np.count_nonzero(missing, axis=1)
+    n = gaps.shape[1] - _count_in_rows(missing)
     total = gaps.sum(axis=1)
-    sums: dict[str, Any] = {
+    sums = {
         "a": pairs[:, 0],
         "b": pairs[:, 1],
         "n_items": n,
-        "wins": np.count_nonzero(gaps > LEVEL_WITHIN, axis=1),
-        "losses": np.count_nonzero(gaps < -LEVEL_WITHIN, axis=1),
+        "wins": _count_in_rows(gaps > LEVEL_WITHIN),
+        "losses": _count_in_rows(gaps < -LEVEL_WITHIN),
         "total": total,
         "absolute": np.abs(gaps).sum(axis=1),
         "squares": np.einsum("ij,ij->i", gaps, gaps),
@@ -187,7 +192,7 @@ def _sums(scores: Floats, pairs: NDArray[np.intp], starts: NDArray[np.intp] | No
         sums["n_clusters"] = np.count_nonzero(sizes, axis=1)
         sums["cluster_squares"] = (residuals**2 / rest).sum(axis=1)
         sums["cluster_df"] = np.maximum(n**2 / np.maximum(spread, 1), 1)
-    return pl.DataFrame(sums)
+    return sums
 
 
 def _decide(sums: pl.DataFrame, alpha: float, correction: Correction, n_tests: int, min_clusters: int) -> pl.DataFrame:

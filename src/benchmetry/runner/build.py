@@ -14,7 +14,7 @@ from benchmetry.runner.checks import CheckResult, check_table, has_passed, store
 from benchmetry.runner.fingerprints import analysis_settings, fingerprint, project_file_hashes
 from benchmetry.runner.shares import Shares
 from benchmetry.runner.stage import MapFunction, Stage, map_in_turn
-from benchmetry.runner.tasks import Task, run_task
+from benchmetry.runner.tasks import Task, run_task, stored_bank
 from benchmetry.runner.track_record import track_record
 from benchmetry.sources.logs.extensions import FORMATS
 from benchmetry.sources.stored import read_sources
@@ -212,5 +212,6 @@ class Build:
         if previous and version.has_inputs_of(previous):
             version = version.model_copy(update={"repeats": previous.first_version})
         self.progress("Publishing")
+        stored_bank.cache_clear()
         publish(self.project, version)
         return version

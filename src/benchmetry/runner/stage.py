@@ -41,6 +41,7 @@ class Inputs:
     map: MapFunction = map_in_turn
     notes: list[tuple[str | None, str]] = field(default_factory=list)
     load_lazily: Callable[[Table], pl.LazyFrame] | None = None
+    load_bank: Callable[[], Bank] | None = None
 
     def __getitem__(self, table: Table) -> pl.DataFrame:
         return self.load(table).clone()
@@ -52,7 +53,7 @@ class Inputs:
     @cached_property
     def bank(self) -> Bank:
         """The runs that the bank is fitted on, from `FITTED_TABLES`."""
-        return Bank.of(self.scan(FITTED_RESPONSES), self[FITTED_RUNS], self[FITTED_ITEMS])
+        return self.load_bank() if self.load_bank else Bank.of(*map(self.load, FITTED_TABLES))
 
     def note(self, message: str, subject: str | None = None) -> None:
         """Record in `notices` why something is empty, withheld or worth a look."""

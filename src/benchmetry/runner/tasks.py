@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
+from benchmetry.bank import Bank
 from benchmetry.errors import BenchmetryError, TooLittleData
-from benchmetry.runner.stage import Inputs, MapFunction, Outputs, Stage, map_in_turn
+from benchmetry.runner.stage import FITTED_TABLES, Inputs, MapFunction, Outputs, Stage, map_in_turn
 from benchmetry.settings.section import Section
+from benchmetry.tables.fitted import FITTED_ITEMS, FITTED_RESPONSES, FITTED_RUNS
 from benchmetry.tables.schema import Table
 from benchmetry.warehouse.code_version import code_fingerprint
 from benchmetry.warehouse.files import digest
@@ -43,6 +45,7 @@ def run_task(task: Task, map_function: MapFunction = map_in_turn) -> Work:
     inputs = Inputs(
         load=cache(lambda table: store.load(table, task.inputs[table.name])),
         load_lazily=lambda table: store.scan(table, task.inputs[table.name]),
+        load_bank=lambda: stored_bank(store, *(task.inputs[table.name] for table in FITTED_TABLES)),
         settings=task.settings,
         files={name: task.root / name for name, sha256 in task.files.items() if sha256},
         benchmark=task.benchmark or "",
@@ -62,6 +65,14 @@ def run_task(task: Task, map_function: MapFunction = map_in_turn) -> Work:
         ending = [Notice(kind="failed", subject=task.benchmark, message=f"{type(error).__name__}: {error}")]
     notes = [Notice(kind="note", subject=subject, message=message) for subject, message in inputs.notes]
     return Work(tables=tables, notices=(*notes, *ending))
+
+
+@lru_cache(maxsize=1)
+def stored_bank(store: Store, responses: Parts, runs: Parts, items: Parts) -> Bank:
+    """One stage after another reads the same bank, and decoding a large one takes as long as fitting it."""
+    return Bank.of(
+        store.scan(FITTED_RESPONSES, responses), store.load(FITTED_RUNS, runs), store.load(FITTED_ITEMS, items)
+    )
 
 
 def _stored(store: Store, outputs: Outputs, benchmark: str | None) -> Iterator[tuple[str, Parts]]:

@@ -45,8 +45,10 @@ def fill_database(path: Path, store: Store, versions: Sequence[Version], current
         connection.execute("USE warehouse; BEGIN")
         if is_new:
             create_schema(connection)
-        _update_main(connection, store, current)
+        changed = _clear_changed(connection, current)
         lost = _update_history(connection, store, versions)
+        for table in changed:
+            _fill_main(connection, store, table, current)
         _create_main(connection, VERSIONS)
         _insert(connection, "main.versions", _versions(versions, current))
         connection.execute("COMMIT; CHECKPOINT")
@@ -75,8 +77,8 @@ def stored_rows(path: Path, table: Table, part: Part) -> pl.DataFrame | None:
     return None
 
 
-def _update_main(connection: Connection, store: Store, current: Version) -> None:
-    """Rewrite only the tables whose parts differ from those of the version that the file shows."""
+def _clear_changed(connection: Connection, current: Version) -> list[Table]:
+    """Empty the tables whose parts differ from those of the version that the file shows."""
     shown = (
         "SELECT name, list(sha256) FROM store.version_parts JOIN versions USING (version) WHERE is_current GROUP BY 1"
     )
@@ -84,12 +86,30 @@ def _update_main(connection: Connection, store: Store, current: Version) -> None
     hashes = {table: [part.sha256 for part in current.tables.get(table.name, ())] for table in versioned_tables()}
     changed = [table for table, now in hashes.items() if sorted(now) != sorted(before.get(table.name, ()))]
     if before:
+        copied = connection.execute("SELECT table_name FROM duckdb_tables() WHERE schema_name = 'main'").fetchall()
         for table in changed:
+            connection.execute(f'DROP {"TABLE" if (table.name,) in copied else "VIEW"} main."{table.name}"')
             _create_main(connection, table)
         # Only a checkpoint frees the old rows' blocks for the new ones.
         connection.execute("COMMIT; CHECKPOINT; BEGIN")
-    for table in changed:
-        for batch in _batches(current.tables.get(table.name, ())):
+    return changed
+
+
+def _fill_main(connection: Connection, store: Store, table: Table, current: Version) -> None:
+    """A large table is a view of its stored parts, since a second copy would double the time and the file."""
+    parts, stored = (
+        current.tables.get(table.name, ()),
+        "SELECT part FROM store.version_parts WHERE (version, name) = (?, ?)",
+    )
+    if row_count(parts) > PART_ROWS and (found := connection.execute(stored, [current.number, table.name]).fetchall()):
+        # With the numbers written out, DuckDB skips the other versions' rows unread.
+        numbers = ", ".join(str(number) for (number,) in found)
+        connection.execute(f'DROP TABLE main."{table.name}"')
+        _create_main(
+            connection, table, f'SELECT * EXCLUDE (_part) FROM store."{table.name}" WHERE _part IN ({numbers})'
+        )
+    else:
+        for batch in _batches(parts):
             _insert(connection, f'main."{table.name}"', store.load(table, batch))
 
 
@@ -131,11 +151,13 @@ def _insert(connection: Connection, target: str, rows: pl.DataFrame) -> None:
         connection.execute("COMMIT; BEGIN")
 
 
-def _create_main(connection: Connection, table: Table) -> None:
+def _create_main(connection: Connection, table: Table, query: str | None = None) -> None:
+    """An empty table, or a view of the query."""
     name = f'main."{table.name}"'
+    kind, definition = ("VIEW", f"AS {query}") if query else ("TABLE", f"({_columns(table)})")
     statements = [
-        f"CREATE OR REPLACE TABLE {name} ({_columns(table)})",
-        f"COMMENT ON TABLE {name} IS {sql_string(table.description)}",
+        f"CREATE OR REPLACE {kind} {name} {definition}",
+        f"COMMENT ON {kind} {name} IS {sql_string(table.description)}",
         *(f'COMMENT ON COLUMN {name}."{column.name}" IS {sql_string(column.description)}' for column in table.columns),
     ]
     connection.execute("; ".join(statements))

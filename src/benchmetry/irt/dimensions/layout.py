@@ -91,7 +91,7 @@ def response_layout(
         warnings.append(f"To bound the work, {len(kept):,} of the {items.height:,} items were fitted.")
         items = items[kept]
     cells = (
-        responses.filter(pl.col("benchmark").is_in(runs["benchmark"].unique().to_list()))
+        responses.filter(pl.col(name).is_in(items[name].unique().to_list()) for name in ("benchmark", "item"))
         .drop_nulls("score")
         .join(items.lazy().select("benchmark", "item").with_row_index("column"), on=("benchmark", "item"))
         .join(runs.lazy().select("benchmark", "run", "row"), on=("benchmark", "run"))
