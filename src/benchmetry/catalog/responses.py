@@ -68,7 +68,10 @@ class CodedResponses:
 
     def n_items(self, parts: list[int]) -> int:
         """The distinct items in these parts."""
-        return pl.concat(self.of_part(part)["item"] for part in parts).n_unique()
+        seen = np.zeros(len(self.item_names), bool)
+        for part in parts:
+            seen[self.of_part(part)["item"].to_numpy()] = True
+        return int(seen.sum())
 
     def tally(self, rows: pl.DataFrame) -> Tally:
         item, score, trials, errors = (rows[name].to_numpy() for name in ("item", "score", "trials", "errors"))
@@ -90,28 +93,30 @@ class CodedResponses:
 def code_responses(read: pl.LazyFrame, names: pl.DataFrame) -> CodedResponses:
     """Stream `read_responses` into codes, and combine the repeats of an item."""
     optional = ("answer", *USAGE)
-    spelt, distinct_items = pl.collect_all(
-        [read.group_by(PART_KEY).agg(pl.col(*optional).count()), read.select(pl.col("item").unique())],
+    spelt, distinct_items, counts = pl.collect_all(
+        [read.select(PART_KEY).unique(), read.select(pl.col("item").unique()), read.select(pl.col(optional).count())],
         engine="streaming",
     )
-    present = [column for column in optional if spelt[column].sum()]
-    spelt = spelt.select(PART_KEY)
+    present = [column for column in optional if counts[column].item()]
     named = with_harness(renamed(spelt, names))
     parts = named.unique().sort(PART_KEY).with_row_index("part")
     codes = spelt.with_columns(named.join(parts, on=PART_KEY, how="left", maintain_order="left")["part"])
     item_names = distinct_items["item"].sort()
     attempts = pl.col("trials").fill_null(1).clip(0, 2**31).cast(pl.UInt32)
     scored = (pl.col("status").fill_null("scored") == "scored") & pl.col("score").is_not_null() & (attempts > 0)
+    # A join on four texts takes five times as long as on one, and most files differ in the model alone.
+    telling = [name for name in PART_KEY if name == "model" or spelt[name].n_unique() > 1]
     rows = (
-        read.join(codes.lazy(), on=PART_KEY, nulls_equal=True)
-        .select(
-            "part",
+        read.select(
+            *telling,
             pl.col("item").cast(pl.Enum(item_names)).to_physical().cast(pl.UInt32),
             *(pl.col(name).cast(pl.Categorical) if name == "answer" else name for name in present),
             score=pl.when(scored).then("score"),
             trials=pl.when(scored).then(attempts).otherwise(0),
             errors=pl.when(pl.col("status") == "errored").then(attempts.clip(1)).otherwise(0),
         )
+        .join(codes.lazy().select(*telling, "part"), on=telling, nulls_equal=True)
+        .drop(telling)
         .collect(engine="streaming")
     )
     return CodedResponses(parts, item_names, _combine_repeats(in_order(rows, "part")))
@@ -119,10 +124,10 @@ def code_responses(read: pl.LazyFrame, names: pl.DataFrame) -> CodedResponses:
 
 def in_order(rows: pl.DataFrame, owner: str) -> pl.DataFrame:
     """The rows by owner and item. The given frame is emptied, so that one column is copied at a time."""
-    key = rows[owner].to_numpy().astype(np.uint64) << 32 | rows["item"].to_numpy()
-    if (key[1:] >= key[:-1]).all():
+    key = rows.lazy().select(pl.col(owner).cast(pl.UInt64) * 2**32 + pl.col("item")).collect().to_series()
+    if key.is_sorted():
         return pl.DataFrame([rows.drop_in_place(name).rechunk() for name in rows.columns])
-    order = pl.Series(np.argsort(key).astype(np.uint32))
+    order = key.arg_sort()
     del key
     return pl.DataFrame([rows.drop_in_place(name).rechunk().gather(order) for name in rows.columns])
 

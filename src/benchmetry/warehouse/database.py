@@ -144,7 +144,7 @@ def _batches(parts: Sequence[Part]) -> list[list[Part]]:
 
 def _insert(connection: Connection, target: str, rows: pl.DataFrame) -> None:
     # DuckDB would read `*` or `[` in the project's path as a pattern, so Polars opens the files.
-    connection.register("new_rows", rows.to_arrow())
+    connection.register("new_rows", rows.to_arrow(compat_level=pl.CompatLevel.newest()))
     connection.execute(f"INSERT INTO {target} FROM new_rows")
     if rows.height >= PART_ROWS // 2:
         # An open transaction keeps its rows in memory.

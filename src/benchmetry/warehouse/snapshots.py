@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
@@ -19,6 +20,8 @@ from benchmetry.warehouse.project import Project
 # `Snapshot.date` hides the name inside that class.
 Day = date
 _RECORD, _WITHDRAWN = re.compile(r"....-..-..\.json"), "withdrawn"
+# By folder. Two writes within one tick of the clock can leave a file's inode and time as they were.
+_SAVES = Counter[str]()
 
 
 class RawFile(Record):
@@ -136,9 +139,7 @@ class Snapshots:
         for record in records:
             if record != earlier:
                 record.save(folder / f"{record.date}.json")
-        # Two writes within one tick of the clock can leave a file's marks as they were.
-        _load.cache_clear()
-        _state.cache_clear()
+        _SAVES[str(folder)] += 1
 
     def state(self, source: str, as_of: date) -> SourceState | None:
         return _state(_listing(self._folder(source)), as_of)
@@ -197,7 +198,7 @@ class Snapshots:
 class _Listing(NamedTuple):
     """A source's folder. `records` are its files, newest first, each with marks that a write changes."""
 
-    records: tuple[tuple[str, str, int, int], ...]
+    records: tuple[tuple[str, str, object], ...]
     is_withdrawn: bool
 
 
@@ -211,16 +212,17 @@ def _entries(folder: Path | str) -> list[os.DirEntry[str]]:
 def _listing(folder: Path | str) -> _Listing:
     entries = {entry.name: entry for entry in _entries(folder)}
     dated = (entries[name] for name in sorted(filter(_RECORD.fullmatch, entries), reverse=True))
-    records = tuple((each.name[:10], each.path, each.inode(), each.stat().st_ctime_ns) for each in dated)
+    saves = _SAVES[str(folder)]
+    records = tuple((each.name[:10], each.path, (each.inode(), each.stat().st_ctime_ns, saves)) for each in dated)
     return _Listing(records, _WITHDRAWN in entries)
 
 
 def _newest_first(listing: _Listing, as_of: date) -> Iterator[Snapshot]:
-    return (_load(path, inode, changed) for day, path, inode, changed in listing.records if day <= as_of.isoformat())
+    return (_load(path, marks) for day, path, marks in listing.records if day <= as_of.isoformat())
 
 
 @lru_cache(maxsize=2**14)
-def _load(path: str, _inode: int, _changed_ns: int) -> Snapshot:
+def _load(path: str, _marks: object) -> Snapshot:
     return Snapshot.load(Path(path))
 
 

@@ -143,7 +143,7 @@ def run(
         if not found.bundles:
             raise BenchmetryError(f"There are no results to read in {', '.join(map(str, paths))}.")
         offers += file_offers(project, found.bundles, options)
-    if not Snapshots(project).states(day, with_withdrawn=True) and not offers:
+    if not offers and not Snapshots(project).states(day, with_withdrawn=True):
         when = "" if day == today() else f" as of {day} (feeds are only fetched for today)"
         raise BenchmetryError(
             f"There is nothing to read in {project.root}{when}. Name a file or folder, or add --public."

@@ -9,7 +9,6 @@ from benchmetry.pipelines.restore import restore_needed_tables
 from benchmetry.runner.fingerprints import unchanged_version
 from benchmetry.runner.imports import importing
 from benchmetry.warehouse.attempts import recorded_attempt
-from benchmetry.warehouse.files import digest
 from benchmetry.warehouse.project import Project
 from benchmetry.warehouse.publish import refresh_warehouse
 from benchmetry.warehouse.snapshots import Snapshots
@@ -60,7 +59,7 @@ def _due_dates(project: Project, dates: Sequence[date], before: Sequence[Version
         if not version and not any(state.content for state in states):
             continue
         # A date that sees what the day before saw, and has no version of its own, is served by that day's.
-        seen = digest([[state.inputs for state in states], version and version.number])
+        seen = [state.inputs for state in states], version and version.number
         if seen != last_seen and (due or not unchanged_version(project, day, before)):
             due.append(day)
         last_seen = seen

@@ -205,8 +205,7 @@ class GridBuilder:
         if columns:
             lengths = np.broadcast_to(np.int64(len(columns)), len(lines))
             self._reserve(lengths)
-            codes = np.column_stack([self._codes(column) for column in columns])
-            self._batches.append((codes.ravel(), lengths, lines))
+            self._batches.append((np.array([self._codes(column) for column in columns]).T, lengths, lines))
 
     def _codes(self, column: pl.Series | Cells) -> Codes:
         if isinstance(column, Cells):
@@ -236,10 +235,10 @@ class GridBuilder:
         while self._batches:
             flat, batch_lengths, batch_lines = self._batches.pop()
             rows = slice(end - len(batch_lines), end)
-            if len(flat) == len(batch_lines) * self._width:
+            if flat.size == len(batch_lines) * self._width:
                 codes[rows] = flat.reshape(len(batch_lines), self._width)
             else:
-                codes[rows][np.arange(self._width) < batch_lengths[:, None]] = flat
+                codes[rows][np.arange(self._width) < batch_lengths[:, None]] = flat.ravel()
             lengths[rows], lines[rows], end = batch_lengths, batch_lines, rows.start
         texts = self._categories.to_series()
         return Cells(codes, texts).with_texts(texts.str.strip_chars(_PADDING)), lines, lengths

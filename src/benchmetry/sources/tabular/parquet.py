@@ -32,6 +32,9 @@ def _as_text(column: pl.Series) -> list[pl.Series]:
 
 def _columns(name: str, values: pa.Array) -> dict[str, pl.Series | Cells]:
     """A column that is stored as a dictionary stays one, since a long text may be repeated in every row."""
+    if pa.types.is_integer(values.type) or values.type in (pa.bool_(), pa.float32(), pa.float64()):
+        # Each distinct number is then written as text once.
+        values = values.dictionary_encode()
     if not pa.types.is_dictionary(values.type):
         return {text.name: text for text in _as_text(pl.Series(name, values))}
     codes = (pl.Series(values.indices).cast(pl.UInt32) + 1).fill_null(0).to_numpy()
