@@ -1,8 +1,11 @@
 """Write the reference pages from the declarations. A test fails when they are out of date."""
 
+import ast
+import inspect
 import json
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -122,13 +125,23 @@ def _views_and_macros() -> Iterator[str]:
         yield from (f"- {comment}" for comment in fetch(connection, macros)["comment"])
 
 
+def _docstrings(model: type[BaseModel]) -> Iterator[tuple[str, str]]:
+    """Each field's. Pydantic could read them, but would do so at the start of every command."""
+    for section in reversed(model.__mro__[: model.__mro__.index(BaseModel)]):
+        for statements in pairwise(ast.parse(inspect.getsource(section)).body[0].body):
+            match statements:
+                case ast.AnnAssign(ast.Name(name)), ast.Expr(ast.Constant(str(text))):
+                    yield name, inspect.cleandoc(text)
+
+
 def _keys(model: type[BaseModel]) -> Iterator[str]:
     yield from (_row("Key", "Default", "Meaning"), _row(*["---"] * 3))
+    meanings = dict(_docstrings(model))
     for name, field in model.model_fields.items():
         default = field.get_default(call_default_factory=True)
         if name != "feeds" and not isinstance(default, BaseModel):
             shown = "" if field.is_required() or default in (None, {}, (), []) else f"`{json.dumps(default)}`"
-            yield _row(f"`{name}`", shown, field.description or "")
+            yield _row(f"`{name}`", shown, meanings.get(name, ""))
 
 
 def settings() -> Iterator[str]:

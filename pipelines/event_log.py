@@ -86,6 +86,10 @@ class BriefEventLog(SqliteEventLogStorage):
         if event.dagster_event_type not in _UNRECORDED:
             super().store_event(event)
 
+    def store_asset_check_event(self, event: dg.EventLogEntry, event_id: int | None) -> None:
+        """No planned check is recorded, so there is no row to update."""
+        self._store_runless_asset_check_evaluation(event, event_id)
+
     # Each step and check looks up the materialisations that this run has just stored. They are answered from memory.
 
     def _store_asset_event(self, conn: sqlalchemy.Connection, event: dg.EventLogEntry, event_id: int) -> None:
@@ -100,15 +104,21 @@ class BriefEventLog(SqliteEventLogStorage):
         return [AssetRecord(storage_id=0, asset_entry=entry) for entry in entries]
 
     def fetch_materializations(self, records_filter: Any, limit: int, *more: Any, **options: Any) -> Any:
-        made = self._made.get(getattr(records_filter, "asset_key", records_filter))
-        if made and limit == 1:
-            return dg.EventRecordsResult([made], cursor="", has_more=False)
+        key = getattr(records_filter, "asset_key", records_filter)
+        if limit == 1 and (record := self._made_for(key, getattr(records_filter, "asset_partitions", None))):
+            return dg.EventRecordsResult([record], cursor="", has_more=False)
         return super().fetch_materializations(records_filter, limit, *more, **options)
 
     def get_latest_tags_by_partition(self, asset_key: dg.AssetKey, *query: Any, **options: Any) -> Any:
-        if (record := self._made.get(asset_key)) and (made := record.asset_materialization):
+        record = self._made_for(asset_key, options.get("asset_partitions", []))
+        if record and (made := record.asset_materialization):
             return {made.partition: made.tags}
         return super().get_latest_tags_by_partition(asset_key, *query, **options)
+
+    def _made_for(self, key: dg.AssetKey, partitions: Sequence[str] | None) -> dg.EventLogRecord | None:
+        """This run's materialisation, if the question is about its date or about any."""
+        record = self._made.get(key)
+        return record if record and partitions in (None, [record.partition_key]) else None
 
     def delete_events(self, run_id: str) -> None:
         """Only from the index: the caller removes the run's own file."""

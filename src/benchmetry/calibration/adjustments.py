@@ -114,7 +114,7 @@ class Adjustments:
     @classmethod
     def fit(cls, placed: MatrixFit, ability: Array, groups: list[Array]) -> tuple[Self, Array, Array]:
         """The fit; then, for each labelling in `groups`, each score's logit and variance as predicted without its
-        family's scores of the same label."""
+        family's scores of the same label. The first labelling is by benchmark."""
         scale, evidence = placed.scale, Evidence.of(placed, placed.scale, ability)
         own, likeness = evidence.residuals, benchmark_kernels(placed.matrix.benchmarks)
         prior = _fit_levels(placed, evidence)
@@ -139,15 +139,15 @@ class Adjustments:
             profiles = Profiles.fit(residuals, scale.slope, spread, likeness, profiles)
         assert similar is not None
         *by_fold, whole = profiles.with_pairs(residuals, spread, fold, _FOLDS)
-        labellings, left_out = np.array([own.benchmark, *groups]), np.zeros((1 + len(groups), 3, len(fold)))
+        labellings, left_out = np.array(groups), np.zeros((len(groups), 3, len(fold)))
         for number, without in enumerate(by_fold):
             left_out[..., fold == number] = without.left_out(
                 residuals.take(fold == number), labellings[:, fold == number]
             )
-        (error, variance, _), trials = left_out[0], left_out[1:]
+        error, variance, _ = left_out[0]
         # A score must not help to set the spread that it is judged by.
         others = _spread_factors(own, error**2 / variance, left_out=True) / _spread_factors(own, error**2 / variance)
-        return cls(prior, similar, whole), evidence.logit - trials[:, 0], (trials[:, 2] + residuals.doubt) * others
+        return cls(prior, similar, whole), evidence.logit - left_out[:, 0], (left_out[:, 2] + residuals.doubt) * others
 
     def given(self, evidence: Evidence, scale: Scale) -> "Posterior":
         levels = evidence.levels(self.levels)

@@ -39,13 +39,13 @@ class DefaultMethod:
     def fit(cls, placed: MatrixFit, matrix: ScoreMatrix, ability: Array, tested: Array) -> Self:
         """The intervals are learned on the `tested` benchmarks, from estimates of left-out scores.
 
-        Each is left out alone where a sibling has it, then with its siblings' scores, and some with nearly all others.
+        Each is left out with its siblings' scores, then alone where a sibling has it, and some with nearly all others.
         """
         row, column = cells = placed.matrix.cells.model, placed.matrix.cells.benchmark
         cut = _cut_short(matrix)
         alone = np.arange(len(row))
         adjustments, logit, variance = Adjustments.fit(
-            placed, ability, [alone, column, np.where(cut[cells], -1, alone)]
+            placed, ability, [column, alone, np.where(cut[cells], -1, alone)]
         )
         reached = np.array([-ability, ability])[..., None] + np.where(matrix.measured, 0, -np.inf)
         method = cls(placed.scale, adjustments, reached.max(1) * [[-1], [1]], ErrorModel.untested(0))
@@ -58,12 +58,12 @@ class DefaultMethod:
         siblings, elsewhere = matrix.measured_in_family[cells] > 1, (matrix.measured_in_family > 0).sum(1)[row] > 1
         usable = tested[column] & (gaps(matrix)[cells] == 0) & (matrix.facts.n_models[column] > 3)
         trials = (
-            (matrix, siblings),
             (matrix, elsewhere),
+            (matrix, siblings),
             (matrix.without(cut), cut[cells] & ((matrix.measured & ~cut).sum(1)[row] > 0)),
         )
         drafts = [
-            method._draft(seen, (row[at], column[at]), logit[kind, at], variance[kind, at], beyond[:, at], not kind)
+            method._draft(seen, (row[at], column[at]), logit[kind, at], variance[kind, at], beyond[:, at], kind == 1)
             for kind, (seen, hidden) in enumerate(trials)
             for at in [usable & hidden]
         ]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import chain
 from typing import Self
 
@@ -53,11 +53,11 @@ class ScoreFit:
     strict: StrictMethod | None
 
     def to_json(self) -> str:
-        return TypeAdapter(ScoreFit).dump_json(self).decode()
+        return _json_codec().dump_json(self).decode()
 
     @staticmethod
     def from_json(text: str) -> "ScoreFit":
-        return TypeAdapter(ScoreFit).validate_json(text)
+        return _json_codec().validate_json(text)
 
     @property
     def scale(self) -> Scale:
@@ -71,6 +71,11 @@ class ScoreFit:
         size = max(_BATCH_CELLS // len(self.scale.benchmarks), 1)
         batch = (np.bincount(scores.released_model).cumsum() // size)[scores.released_model]
         return (self.place(scores.of_models(batch == number)) for number in np.unique(batch))
+
+
+@cache
+def _json_codec() -> TypeAdapter[ScoreFit]:
+    return TypeAdapter(ScoreFit)
 
 
 @dataclass(frozen=True)

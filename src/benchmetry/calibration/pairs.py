@@ -8,6 +8,7 @@ from scipy.special import stdtrit
 from benchmetry.calibration.families import FAMILIES, LOGIT_LINEAR, N_PARAMETERS, SHAPE_FAMILY, SHAPES, shape
 from benchmetry.calibration.links import from_logit, to_logit
 from benchmetry.calibration.matrix import ScoreMatrix
+from benchmetry.stats.ranks import fisher_z
 
 OUTLIER_POINTS = 10.0
 """A smaller miss is never outlying, however tight the other models lie."""
@@ -59,8 +60,8 @@ def _promising_pairs(matrix: ScoreMatrix, min_models: int, wanted: np.ndarray | 
     seen, z = matrix.measured * 1.0, np.nan_to_num(matrix.z)
     n, sums = np.maximum(seen.T @ seen, 1), z.T @ seen
     scatter = np.maximum((z**2).T @ seen - sums**2 / n, 1e-9)
-    correlation = ((z.T @ z - sums * sums.T / n) / np.sqrt(scatter * scatter.T)).clip(-0.999, 0.999)
-    closeness = np.abs(np.arctanh(correlation)) - 3 * np.maximum(n - 3, 0.2) ** -0.5
+    correlation = (z.T @ z - sums * sums.T / n) / np.sqrt(scatter * scatter.T)
+    closeness = np.abs(fisher_z(correlation)) - 3 * np.maximum(n - 3, 0.2) ** -0.5
     possible, chosen = (n >= min_models) & ~np.eye(len(n), dtype=bool), np.zeros(n.shape, bool)
     if wanted is not None:
         possible &= wanted[:, None] | wanted

@@ -55,14 +55,14 @@ class Residuals:
     def layers(self, cells: Array) -> list[Array]:
         """For each layer, families x scores x scores: whether, or how much, it joins two scores."""
         variant = gaussian.same(self.variant[cells])
-        noise = self.noise[cells][..., None] * np.eye(cells.shape[1])
-        return [np.ones_like(variant), variant, gaussian.outer(self.by_maker[cells]), noise]
+        noise = self.noise[cells][..., None] * np.eye(cells.shape[1], dtype=bool)
+        return [np.ones_like(variant), variant, gaussian.outer(self.by_maker[cells] > 0), noise]
 
     def given_covariance(self, cells: Array, slope: Array) -> Array:
         """What no layer holds: the doubt about the family's level, and about the adjustment for similar models."""
         column = self.benchmark[cells]
-        level = gaussian.outer(slope[column]) * self.level_variance[cells][..., None]
-        return level + gaussian.same(column) * gaussian.outer(np.sqrt(self.doubt[cells]))
+        level = gaussian.outer(slope[column] * np.sqrt(self.level_variance[cells]))
+        return np.add(level, gaussian.outer(np.sqrt(self.doubt[cells])), out=level, where=gaussian.same(column))
 
     def moments(self, cells: Array, covariance: Array) -> Array:
         return gaussian.moments(covariance, self.value[cells]) * self.say[cells[:, :1, None]]
@@ -111,7 +111,7 @@ class Profiles:
             (NOISE, 0.2, np.eye(len(slope))),
         ]
         layer, usual, kernels = zip(*terms, strict=True)
-        by_pair = np.stack(kernels, -1).reshape(-1, len(terms))
+        by_pair = np.reshape(kernels, (len(terms), -1)).T.copy()
 
         def by_kernel(weights: Array) -> Array:
             sums = np.zeros((2, len(terms)))
@@ -141,18 +141,23 @@ class Profiles:
             by_benchmark = (precision * gaussian.same(residuals.benchmark[cells])).sum(-1)
             np.add.at(gradient, at, (seen - precision).ravel())
             np.add.at(information, at, (gaussian.outer(by_benchmark) / residuals.say[cells[:, :1, None]]).ravel())
-        scaled, start, fits = np.outer(spread, spread), self.covariance[FAMILY], []
-        gradient, information = (sums.reshape(n_folds, size, size) for sums in (gradient, information))
+        # These steps are cubic in the benchmarks. Single precision halves their time, and moves a logit by millionths.
+        scaled, fits = np.outer(spread, spread), []
+        start, gradient, information = (
+            (values.reshape(-1, size, size) * scaled**power).astype(np.float32)
+            for values, power in ((self.covariance[FAMILY], -1), (gradient, 1), (information, 2))
+        )
         for kept in np.arange(n_folds + 1)[:, None] != np.arange(n_folds):
-            step = gradient[kept].sum(0) * scaled / (information[kept].sum(0) * scaled**2 + _PAIR_SD**-2)
+            total = gradient[kept].sum(0)
+            step = total / (information[kept].sum(0) + _PAIR_SD**-2)
             np.fill_diagonal(step, 0)
             values, vectors = eigh(step, subset_by_index=(max(size - _LEADING, 0), size - 1))
             step += (vectors * values) @ vectors.T
             n_families = np.unique(residuals.block[kept[fold]]).size
-            step += start @ gradient[kept].sum(0) @ start / (n_families + size) / scaled
-            values, vectors = np.linalg.eigh(start / scaled + step)
+            step += start[0] @ total @ start[0] / (n_families + size)
+            values, vectors = eigh(start[0] + step, driver="evd")
             root = vectors[:, values > 0] * np.sqrt(values[values > 0]) * spread[:, None]
-            fits.append(replace(self, covariance=np.r_[[root @ root.T], self.covariance[1:]]))
+            fits.append(replace(self, covariance=np.array([root @ root.T, *self.covariance[1:]])))
         return fits
 
     def left_out(self, residuals: Residuals, groups: Array) -> Array:
@@ -185,7 +190,8 @@ class Profiles:
             np.add.at(from_siblings, (variant[:, None], column), value * on_own_benchmark)
             asked = np.flatnonzero(missing[variant].any(0))
             cells, level = np.ix_(variant, asked), residuals.level_variance[own[:, :1]]
-            explained = np.einsum("vsb,vsb->vb", kernel[..., asked], precision @ kernel[..., asked])
+            with_asked = kernel.take(asked, -1)
+            explained = np.einsum("vsb,vsb->vb", with_asked, precision @ with_asked)
             variance[cells] = prior[asked] + doubt[cells] + level * self.slope[asked] ** 2 - explained
         return found
 

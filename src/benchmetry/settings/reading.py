@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, Literal
 
-from pydantic import Field, field_validator
+from pydantic import ConfigDict, Field, field_validator
 
 from benchmetry.settings.section import Section
 
@@ -30,6 +30,9 @@ def _each(value: Any) -> tuple[Any, ...]:
 
 
 class ReadOptions(Section):
+    # The docstrings are the flags' help.
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
     benchmark: str | None = Field(default=None, pattern=r"\S")
     """The benchmark's name, for a file that does not give one."""
     model: str | None = Field(default=None, pattern=r"\S")

@@ -1,6 +1,7 @@
 """Numbers that depend on names alone, so that one more row changes no other row's code, fold or draw."""
 
 import hashlib
+from functools import cache
 
 import numpy as np
 import polars as pl
@@ -13,10 +14,11 @@ _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 def codes(labels: pl.Series) -> Array:
     """A positive number for each label, and 0 for NULL."""
-    labels = labels.cast(pl.String)
-    known = labels.drop_nulls().unique().to_list()
-    numbers = [1 + int.from_bytes(hashlib.blake2b(label.encode(), digest_size=7).digest()) for label in known]
-    return labels.replace_strict(known, numbers, default=0, return_dtype=pl.Int64).to_numpy()
+    return np.fromiter(map(cache(_code), labels.cast(pl.String).to_list()), np.int64)
+
+
+def _code(label: str | None) -> int:
+    return 0 if label is None else 1 + int.from_bytes(hashlib.blake2b(label.encode(), digest_size=7).digest())
 
 
 def uniform(*keys: Array | int) -> Array:

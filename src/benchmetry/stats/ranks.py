@@ -1,7 +1,5 @@
 """Ranks, their correlation, and how far they could be off."""
 
-import inspect
-
 import numpy as np
 import scipy
 from scipy.special import ndtri
@@ -77,9 +75,4 @@ def kendall_tau(first: Array, second: Array) -> float:
     tau = (concordant - discordant) / sqrt(pairs untied in the first x pairs untied in the second).
     """
     known = ~np.isnan(first + second)
-    # SciPy's wrapper for axes and NaN takes twice as long as the statistic.
-    return (
-        float(inspect.unwrap(scipy.stats.kendalltau)(first[known], second[known]).statistic)
-        if known.sum() > 1
-        else np.nan
-    )
+    return float(scipy.stats.kendalltau(first[known], second[known]).statistic) if known.sum() > 1 else np.nan

@@ -50,6 +50,7 @@ class Table:
     published: bool = True
 
     def __hash__(self) -> int:
+        # Tables are keys of many dictionaries, and the default would hash every column each time.
         return hash(self.name)
 
     @cached_property

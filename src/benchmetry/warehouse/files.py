@@ -76,7 +76,7 @@ def write_whole(path: Path, content: bytes, mode: int = 0o666) -> None:
 class Record(BaseModel):
     """A small JSON file of the store. New fields need defaults, so that old folders still open."""
 
-    model_config = ConfigDict(frozen=True)
+    model_config = ConfigDict(frozen=True, defer_build=True)
 
     def save(self, path: Path, mode: int = 0o666) -> None:
         write_whole(path, self.model_dump_json().encode(), mode)
