@@ -15,6 +15,7 @@ from typing import Any
 import dagster as dg
 import sqlalchemy
 import yaml
+from dagster._core.events import ASSET_CHECK_EVENTS, ASSET_EVENTS, EVENT_TYPE_TO_PIPELINE_RUN_STATUS
 from dagster._core.instance.ref import InstanceRef
 from dagster._core.storage.event_log.base import AssetEntry, AssetRecord
 from dagster._core.storage.event_log.schema import SqlEventLogStorageTable
@@ -29,6 +30,8 @@ _UNRECORDED = {
     dg.DagsterEventType.ASSET_MATERIALIZATION_PLANNED,
     dg.DagsterEventType.ASSET_CHECK_EVALUATION_PLANNED,
 }
+_INDEXED = {*ASSET_EVENTS, *ASSET_CHECK_EVENTS, *EVENT_TYPE_TO_PIPELINE_RUN_STATUS}
+_INSERT = SqlEventLogStorageTable.insert()
 _BUSY_SECONDS = 30
 _STORAGE_KEYS = {"storage", "event_log_storage"}
 
@@ -83,19 +86,27 @@ class BriefEventLog(SqliteEventLogStorage):
             yield connection
 
     def store_event(self, event: dg.EventLogEntry) -> None:
-        if event.dagster_event_type not in _UNRECORDED:
-            super().store_event(event)
-
-    def store_asset_check_event(self, event: dg.EventLogEntry, event_id: int | None) -> None:
-        """No planned check is recorded, so there is no row to update."""
-        self._store_runless_asset_check_evaluation(event, event_id)
+        """Every event goes to its run's file. Those about assets, checks and the run's status also go to the index."""
+        kind = event.dagster_event_type
+        if kind in _UNRECORDED:
+            return
+        row = self._event_to_row(event)
+        with self.run_connection(event.run_id) as connection:
+            connection.execute(_INSERT, row)
+        if kind not in _INDEXED:
+            return
+        with self.index_connection() as connection:
+            number = connection.execute(_INSERT, row).lastrowid
+            if kind in ASSET_EVENTS:
+                self._store_asset_event_tags(connection, [event], [number])
+                self._store_asset_event(connection, event, number)
+            elif kind in ASSET_CHECK_EVENTS:
+                # No planned check is recorded, so there is no row to update.
+                self._store_runless_asset_check_evaluation(event, number)
+        if made := event.asset_materialization:
+            self._made[made.asset_key] = dg.EventLogRecord(number, event)
 
     # Each step and check looks up the materialisations that this run has just stored. They are answered from memory.
-
-    def _store_asset_event(self, conn: sqlalchemy.Connection, event: dg.EventLogEntry, event_id: int) -> None:
-        super()._store_asset_event(conn, event, event_id)
-        if made := event.asset_materialization:
-            self._made[made.asset_key] = dg.EventLogRecord(event_id, event)
 
     def get_asset_records(self, asset_keys: Sequence[dg.AssetKey] | None = None) -> Sequence[AssetRecord]:
         if asset_keys is None or not self._made.keys() >= set(asset_keys):

@@ -90,7 +90,7 @@ def _with_prefix(progress: Progress, prefix: str, step: str) -> None:
 
 
 def _is_settled(project: Project, day: date) -> bool:
-    """A date is not, if an earlier one was published after it: its track record may gain that one's estimates."""
+    """False if an input has changed, or if an earlier date was backfilled later, which adds to the track record."""
     versions = load_versions(project)
     version, before = unchanged_version(project, day, versions), in_effect(versions, day - timedelta(1))
     return version is not None and (before is None or before.number <= version.number)
