@@ -1,12 +1,15 @@
 """Audit each benchmark's items, runs and groups of models."""
 
+from functools import partial
+from operator import call
+
 import polars as pl
 
 from benchmetry.audit.attributes import compare_groups, model_attributes
 from benchmetry.audit.card import measure
 from benchmetry.audit.fitted_bank import FittedBank
 from benchmetry.audit.review import in_review_order, with_contradictions
-from benchmetry.audit.runs import audit_runs, with_placed_runs
+from benchmetry.audit.runs import audit_runs, with_placed_runs, with_unflagged
 from benchmetry.bank import Bank
 from benchmetry.catalog.answer_keys import contradicted_keys
 from benchmetry.runner.stage import FITTED_TABLES, Inputs, Outputs, stage
@@ -67,20 +70,21 @@ def audit_responses(inputs: Inputs) -> Outputs:
     """Order the items for review, look for odd and related runs, and measure what the ranking depends on."""
     fitted, settings, fit = fitted_bank(inputs), inputs.settings, next(inputs[IRT_FITS].iter_rows(named=True), {})
     chance = next(iter(inputs[BENCHMARKS]["chance"] / 100), None)
-    items = inputs[FITTED_ITEMS]
-    review = fitted.review(items.filter(pl.col("n_runs").ne_missing(0))["item"], settings.fdr, chance)
+    items, options = inputs[FITTED_ITEMS], (settings.fdr, settings.surprises, settings.neighbours)
+    attempted = items.filter(pl.col("n_runs").ne_missing(0))["item"]
+    review, of_runs = inputs.map(
+        call, [partial(fitted.review, attempted, settings.fdr, chance), partial(audit_runs, fitted, *options)]
+    )
     if items["key"].count():
         review = with_contradictions(review, _contradicted_keys(inputs))
     review = in_review_order(review.join(inputs[ITEM_LABELS].drop("benchmark"), on="item", how="left"))
     flagged = review.filter("flagged")["item"]
-    is_flagged = fitted.marks(flagged)
-    measures, subsets = measure(fitted, review, is_flagged, chance, inputs[PAIRWISE_DECISIONS])
+    measures, subsets = measure(fitted, review, fitted.marks(flagged), chance, inputs[PAIRWISE_DECISIONS])
     trust = {"ranking_trust": fit.get("ranking_verdict"), "item_trust": fit.get("item_verdict")}
-    options = settings.fdr, settings.surprises, settings.neighbours
-    of_runs = audit_runs(fitted, is_flagged, *options)
+    of_runs = with_unflagged(of_runs, fitted, flagged)
     if inputs[ABILITIES]["placed"].count():
         whole = whole_bank(inputs)
-        of_runs = with_placed_runs(of_runs, audit_runs(whole, whole.marks(flagged), *options))
+        of_runs = with_placed_runs(of_runs, with_unflagged(audit_runs(whole, *options), whole, flagged))
     runs, residuals, neighbours = of_runs
     return {
         ITEM_AUDIT: review.with_columns(item_trust=pl.lit(trust["item_trust"], pl.String)),

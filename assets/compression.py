@@ -26,7 +26,7 @@ def compress(inputs: Inputs) -> Outputs:
     runs = bank.runs.join(inputs[MODELS].select("model", "released"), on="model", how="left", maintain_order="left")
     dates = runs.select(pl.coalesce("measured_on", "released")).to_series().to_numpy()
     options = settings.model_dump(exclude={"use_costs"})
-    items, found = order_and_evaluate(bank.scores, bank.items["item"], costs, dates, **options)
+    items, found = order_and_evaluate(bank.scores, bank.items["item"], costs, dates, fan_out=inputs.map, **options)
     if isinstance(found, TooLittleData):
         inputs.note(str(found))
         return {COMPRESSION_ITEMS: items}

@@ -8,23 +8,20 @@ from benchmetry.audit.findings import USAGE
 from benchmetry.audit.fitted_bank import FittedBank
 from benchmetry.audit.kinship import lineage
 from benchmetry.errors import TooLittleData
-from benchmetry.stats.arrays import Array
 
 Audits = tuple[pl.DataFrame, ...]
 
 
-def audit_runs(fitted: FittedBank, flagged: Array, fdr: float, n_residuals: int, n_neighbours: int) -> Audits:
+def audit_runs(fitted: FittedBank, fdr: float, n_residuals: int, n_neighbours: int) -> Audits:
     """The runs, their largest residuals, and their neighbours. What the data cannot give is left out."""
     evidence, names, peers, nothing = fitted.evidence, fitted.runs["run"], fitted.peers, pl.DataFrame()
-    accuracy, unflagged = evidence.accuracy(), evidence.accuracy(~flagged)
+    accuracy = evidence.accuracy()
     spent = {name: fitted.bank.per_attempt(name)[fitted.kept] for name in USAGE}
     runs = fitted.runs.select(
         "run",
         "model",
         accuracy=100 * accuracy,
         accuracy_rank=ranks(accuracy, peers),
-        accuracy_unflagged=100 * unflagged,
-        unflagged_rank=ranks(unflagged, peers),
         **spent,
     )
     if not evidence.is_fitted:
@@ -49,6 +46,13 @@ def audit_runs(fitted: FittedBank, flagged: Array, fdr: float, n_residuals: int,
     pairs = related.neighbours
     pairs = pairs.with_columns(run=names[pairs["model"]], neighbour=names[pairs["neighbour"]]).drop("model")
     return runs.with_columns(map_x=related.map[:, 0], map_y=related.map[:, 1]), cells, pairs
+
+
+def with_unflagged(audits: Audits, fitted: FittedBank, flagged: pl.Series) -> Audits:
+    """With each run's accuracy and rank once the `flagged` items are left out."""
+    accuracy = fitted.evidence.accuracy(~fitted.marks(flagged))
+    runs = audits[0].with_columns(accuracy_unflagged=100 * accuracy, unflagged_rank=ranks(accuracy, fitted.peers))
+    return runs, *audits[1:]
 
 
 def with_placed_runs(fitted: Audits, whole: Audits) -> Audits:

@@ -127,7 +127,7 @@ def in_order(rows: pl.DataFrame, owner: str) -> pl.DataFrame:
     key = rows.lazy().select(pl.col(owner).cast(pl.UInt64) * 2**32 + pl.col("item")).collect().to_series()
     if key.is_sorted():
         return pl.DataFrame([rows.drop_in_place(name).rechunk() for name in rows.columns])
-    order = key.arg_sort()
+    order = pl.Series(np.argsort(key.to_numpy()).astype(np.uint32))
     del key
     return pl.DataFrame([rows.drop_in_place(name).rechunk().gather(order) for name in rows.columns])
 

@@ -1,8 +1,10 @@
 """How well subsets do on runs that their choice and their predictor never saw."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from functools import partial
+from itertools import chain, islice
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -18,6 +20,7 @@ from benchmetry.compression.splits import as_numbers, splits, systematic_sample
 from benchmetry.errors import TooLittleData
 from benchmetry.irt.fitting import point_estimates
 from benchmetry.irt.responses import Responses
+from benchmetry.stats.arrays import chunks
 
 _RANDOM_DRAWS = 2
 # A huge bank is thinned, first its runs and then its items: to order it, and further for the eight held-out fits.
@@ -80,6 +83,7 @@ def order_and_evaluate(
     gate_drop: float,
     target_spearman: float,
     target_mae: float,
+    fan_out: Callable[..., Iterable[Any]] = map,
 ) -> tuple[pl.DataFrame, Evaluation | TooLittleData]:
     """Rows of `compression_items`, with their evaluation or the reason why there is none."""
     scores, days = _thinned(scores, dates)
@@ -89,7 +93,7 @@ def order_and_evaluate(
     columns = {"position": np.arange(1, len(order) + 1), "item": items[order], "cost_share": spent}
     ordered, sizes = pl.DataFrame(columns | {"for_models": for_models}), default_sizes(len(order), max_items)
     try:
-        by_size, as_good = held_out_quality(scores, model, order, sizes, costs, days, gate_drop)
+        by_size, as_good = held_out_quality(scores, model, order, sizes, costs, days, gate_drop, fan_out=fan_out)
     except TooLittleData as reason:
         return ordered, reason
     return ordered, Evaluation(by_size, summarise(by_size, as_good, len(order), target_spearman, target_mae))
@@ -119,6 +123,7 @@ def held_out_quality(
     dates: Floats,
     gate_drop: float,
     seed: int = 0,
+    fan_out: Callable[..., Iterable[Any]] = map,
 ) -> tuple[pl.DataFrame, dict[tuple[str, str], bool | None]]:
     """The figures at each size, and whether random choice is as good over all sizes. `model` has seen every run."""
     generator = np.random.default_rng(seed)
@@ -128,8 +133,11 @@ def held_out_quality(
     sample, sample_costs = scores[:, items], None if costs is None else np.asarray(costs, float)[items]
     shares = None if costs is None else cost_shares(costs)[items]
     protocols = dict(splits(scores, model, dates, most_runs, generator))
-    divisions = [division for own in protocols.values() for division in own]
-    trials = _trials(sample, divisions, model.for_models, sizes, sample_costs, shares, generator)
+    due = [(each, generator.random((_RANDOM_DRAWS, len(items)))) for own in protocols.values() for each in own]
+    batches = [
+        due[part] for part in chunks(len(due), max(len(test) for (_, test), _ in due) * len(items), _CELLS_IN_STEP)
+    ]
+    trials = chain(*fan_out(partial(_trials, sample, model.for_models, sizes, sample_costs, shares), batches))
     parts, as_good, unknown = [], {}, np.full(len(sizes), np.nan)
     for protocol, own in protocols.items():
         folds = list(islice(trials, len(own)))
@@ -161,32 +169,31 @@ def _plain_errors(scores: Floats, sizes: Sequence[int]) -> Floats:
 
 def _trials(
     scores: Floats,
-    divisions: Sequence[tuple[Indices, Indices]],
     for_models: ForModels,
     sizes: Sequence[int],
     costs: Floats | None,
     shares: Floats | None,
-    generator: np.random.Generator,
-) -> Iterator[dict[str, SizeSweep]]:
-    """For each division into training and held-out runs, what each way of choosing items predicts."""
-    at_once = max(1, _CELLS_IN_STEP // (max(len(test) for _, test in divisions) * scores.shape[1]))
-    for start in range(0, len(divisions), at_once):
-        training, held_out = (
-            [scores[runs] for runs in side] for side in zip(*divisions[start : start + at_once], strict=True)
-        )
-        fits = point_estimates(list(map(Responses.of, training)))
-        models = [ScoreModel(runs, for_models, fit) for runs, fit in zip(training, fits, strict=True)]
-        price = [prices(model, costs) for model in models]
-        greedy, adaptive = greedy_orders(models, sizes[-1], price), replay(models, held_out, sizes, price)
-        for model, runs, order, tested in zip(models, held_out, greedy, adaptive, strict=True):
-            keys = [-model.fit.items.discrimination, *generator.random((_RANDOM_DRAWS, model.n_items))]
-            steepest, *random = (np.lexsort((key, model.answer_rate < 0.5)) for key in keys)
-            yield {
+    batch: Sequence[tuple[tuple[Indices, Indices], Floats]],
+) -> list[dict[str, SizeSweep]]:
+    """What each way of choosing items predicts, for each division into training and held-out runs and its draws."""
+    divisions, draws = zip(*batch, strict=True)
+    training, held_out = ([scores[runs] for runs in side] for side in zip(*divisions, strict=True))
+    fits = point_estimates(list(map(Responses.of, training)))
+    models = [ScoreModel(runs, for_models, fit) for runs, fit in zip(training, fits, strict=True)]
+    price, found = [prices(model, costs) for model in models], []
+    greedy, adaptive = greedy_orders(models, sizes[-1], price), replay(models, held_out, sizes, price)
+    for model, runs, order, tested, drawn in zip(models, held_out, greedy, adaptive, draws, strict=True):
+        keys = [-model.fit.items.discrimination, *drawn]
+        steepest, *random = (np.lexsort((key, model.answer_rate < 0.5)) for key in keys)
+        found.append(
+            {
                 "greedy": _fixed(model, runs, [order], sizes, shares),
                 "adaptive": SizeSweep.of([tested], sizes, shares),
                 "discrimination": _fixed(model, runs, [steepest], sizes, shares),
                 "random": _fixed(model, runs, random, sizes, shares),
             }
+        )
+    return found
 
 
 def _fixed(

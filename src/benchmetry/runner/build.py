@@ -136,8 +136,11 @@ class Build:
         known = {task.key: work for task in tasks if (work := self.store.recall(Work, task.key))}
         if due := [task for task in tasks if task.key not in known]:
             self.progress(stage.name.replace("_", " ").capitalize())
-            fan_out = self.map if self.project.settings.cluster.address or any(map(_is_large, due)) else map_in_turn
-            made = fan_out(run_task, due) if stage.each_benchmark_of else [run_task(due[0], self.map)]
+            on_cluster = self.project.settings.cluster.address
+            fan_out = self.map if on_cluster or not stage.each_benchmark_of or any(map(_is_large, due)) else map_in_turn
+            # A lone task fans out its own work, but a cluster is never sent a bank's arrays.
+            is_alone = len(due) == 1 and not (on_cluster and stage.each_benchmark_of)
+            made = [run_task(due[0], fan_out)] if is_alone else fan_out(run_task, due)
             if project_file_hashes(self.project, files) != files:
                 raise BenchmetryError(f"One of {', '.join(files)} changed during the run. Run again.")
             for task, work in zip(due, made, strict=True):

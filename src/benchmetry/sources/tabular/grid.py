@@ -209,7 +209,7 @@ class GridBuilder:
 
     def _codes(self, column: pl.Series | Cells) -> Codes:
         if isinstance(column, Cells):
-            return self._codes(column.texts)[column.codes]
+            return self._codes(column.texts).take(column.codes)
         codes = column.cast(self._keeper.dtype).to_physical()
         return (codes.fill_null(0) if codes.has_nulls() else codes).to_numpy()
 
