@@ -63,7 +63,7 @@ def command(
     if texts and (section or with_text):
         raise click.UsageError("--second-opinion does not go with --section or --text.")
     if reviewing:
-        from benchmetry.workflows.verdicts import review_queue
+        from benchmetry.workflows.audit import review_queue
 
         if texts or section or output_format != "table":
             raise click.UsageError("--review does not go with --second-opinion, --section or --format.")

@@ -113,7 +113,8 @@ def _headline(found: Best, asked: dict[str, Any]) -> str:
 
 
 def _notes(found: Best) -> Iterator[str]:
-    from benchmetry.workflows.best import LEADERS, WELL_MEASURED, narrow_caveat
+    from benchmetry.workflows.best import WELL_MEASURED
+    from benchmetry.workflows.leaderboards import LEADERS, narrow_caveat
 
     if found.weights:
         yield from _board_notes(found)

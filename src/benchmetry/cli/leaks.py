@@ -13,7 +13,8 @@ from benchmetry.cli.read_options import read_options
 from benchmetry.text import counted
 
 if TYPE_CHECKING:
-    from benchmetry.workflows.leaks import Assigned, LeakTests
+    from benchmetry.workflows.leak_sets import Assigned
+    from benchmetry.workflows.leaks import LeakTests
 
 
 @click.group()
@@ -45,7 +46,7 @@ def assign(project: Path, version: int | None, output_format: str, **asked: Any)
     """Split BENCHMARK into an anchor set and a fingerprint set for each of the RECIPIENTS, and store them."""
     from benchmetry.sources.leak_records import SETS_FILE
     from benchmetry.warehouse.reader import Warehouse
-    from benchmetry.workflows import leaks
+    from benchmetry.workflows import leak_sets
 
     if asked["add"] and (asked["replace"] or asked["anchor_size"] or version):
         raise click.UsageError(
@@ -53,7 +54,7 @@ def assign(project: Path, version: int | None, output_format: str, **asked: Any)
         )
     tell = partial(say, output_format=output_format)
     with Warehouse(project, version) as warehouse:
-        found = leaks.assign(warehouse, **asked, on_wait=tell)
+        found = leak_sets.assign(warehouse, **asked, on_wait=tell)
     _show(found, output_format)
     for name in found.too_easy:
         tell(f"Caution: the set of {name} is easy for an able model, so a leak would barely show.")
@@ -73,7 +74,7 @@ def _show(found: Assigned | LeakTests, output_format: str) -> None:
 @click.pass_obj
 def export(project: Path, benchmark: str, recipient: str | None, output_format: str) -> None:
     """Print the items to give RECIPIENT, without saying which are their own; or, with none, the whole assignment."""
-    from benchmetry.workflows.leaks import assigned_items
+    from benchmetry.workflows.leak_sets import assigned_items
 
     show(assigned_items(project, benchmark, recipient), output_format)
 

@@ -1,7 +1,5 @@
 """The tables that the page carries, apart from the estimates and the changes."""
 
-from pathlib import Path
-
 import polars as pl
 
 from benchmetry.conventions import TIERS, TOLERANCES, UNSPECIFIED
@@ -12,7 +10,7 @@ from benchmetry.settings.operations import names_licence
 from benchmetry.sql import sql_text
 from benchmetry.tables import declared_tables
 from benchmetry.warehouse.reader import Warehouse
-from benchmetry.workflows.best import leaders_evidence, narrow_caveat
+from benchmetry.workflows.leaderboards import leaders_evidence, narrow_caveat
 
 MAX_LISTED = 1000
 """Rows of a list that is there to be browsed, such as the past estimates."""
@@ -78,7 +76,7 @@ def _most_measured_first(variants: pl.DataFrame, scores: pl.DataFrame) -> pl.Dat
     return counted.with_columns(pl.col("n_scores").fill_null(0)).sort("n_scores", "model", descending=[True, False])
 
 
-def flagged_questions(project: Path, warehouse: Warehouse, details: dict[str, pl.DataFrame]) -> pl.DataFrame:
+def flagged_questions(warehouse: Warehouse, details: dict[str, pl.DataFrame]) -> pl.DataFrame:
     """The text of the flagged items, from the version's sources."""
     from benchmetry.workflows.item_texts import with_questions  # It loads every reader.
 
@@ -86,7 +84,7 @@ def flagged_questions(project: Path, warehouse: Warehouse, details: dict[str, pl
         raise BenchmetryError(f"Version {warehouse.version} has no items' text. Leave out --text.")
     flagged = details["flagged_items"].select("benchmark", "item")
     return pl.concat(
-        with_questions(project, warehouse, benchmark, flagged.filter(benchmark=benchmark))
+        with_questions(warehouse, benchmark, flagged.filter(benchmark=benchmark))
         for benchmark in details["text_fits"]["benchmark"]
     )
 

@@ -24,7 +24,8 @@ def pack(tables: Mapping[str, pl.DataFrame]) -> str:
 def _as_json(frame: pl.DataFrame) -> str:
     if frame.is_empty():
         return "{}"
-    return frame.select(_encoded(column).alias(column.name) for column in frame).write_ndjson()
+    columns = (_encoded(column).alias(column.name) for column in frame)
+    return frame.lazy().select(columns).collect(engine="in-memory").write_ndjson()
 
 
 def _encoded(column: pl.Series) -> pl.Expr:

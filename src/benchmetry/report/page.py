@@ -47,7 +47,7 @@ def render_report(
     this_version = summary["versions"].filter(version=warehouse.version)
     summary |= change_tables(warehouse, project) if project else {"versions": this_version}
     if project and with_text:
-        details["questions"] = flagged_questions(project, warehouse, details)
+        details["questions"] = flagged_questions(warehouse, details)
     estimates, evidence = estimate_tables(warehouse)
     found = findings(warehouse, summary | details)
     summary["findings"] = pl.DataFrame([asdict(finding) for group in found.values() for finding in group])

@@ -8,14 +8,13 @@ from typing import Any
 
 import polars as pl
 
-from benchmetry.errors import BenchmetryError, InputError, UsageError
-from benchmetry.sources.item_lists import VERDICTS_FILE, read_verdicts
-from benchmetry.text import counted, fold
+from benchmetry.errors import BenchmetryError, UsageError
 from benchmetry.warehouse.project import Project
 from benchmetry.warehouse.reader import Warehouse
 from benchmetry.workflows.audit_sections import ROWS, SECTIONS
 from benchmetry.workflows.lookup import find_benchmark
 from benchmetry.workflows.result import Count, Result
+from benchmetry.workflows.verdicts import unapplied_verdicts, written_verdicts
 
 
 @dataclass(frozen=True)
@@ -52,7 +51,7 @@ def audit(
 
         if "item" not in rows:
             raise UsageError("--text goes with the summary, or with a section that lists items.")
-        shown = with_questions(warehouse.root, warehouse, name, shown)
+        shown = with_questions(warehouse, name, shown)
     subsets = warehouse.query("SELECT item, subset FROM items WHERE benchmark = ? AND subset IS NOT NULL", [name])
     return Audit(
         benchmark=name,
@@ -60,7 +59,7 @@ def audit(
         simulated=bool(warehouse.query("SELECT bool_or(simulated) FROM sources").item()),
         findings=_section(warehouse, name, "findings"),
         rows=shown,
-        pending=unapplied_verdicts(warehouse.root, warehouse, name) if warehouse.is_current else None,
+        pending=unapplied_verdicts(warehouse, name),
         card=_section(warehouse, name, "card").row(0, named=True),
         more_rows=rows[shown.height :],
         subsets=dict(subsets.rows()),
@@ -83,21 +82,19 @@ def audited_benchmark(warehouse: Warehouse, wanted: str) -> str:
     return name
 
 
-def unapplied_verdicts(project: Path, warehouse: Warehouse, benchmark: str) -> str | None:
-    """A sentence on the verdicts that were written, changed or unreadable since the last run, if there are any."""
-    if not (project / VERDICTS_FILE).exists():
-        return None
-    try:
-        written = read_verdicts(project / VERDICTS_FILE).select("benchmark", "item", "verdict").rows()
-    except InputError as error:
-        return f"The next run will stop at {error}"
-    wanted = {item: verdict for name, item, verdict in written if fold(name) == fold(benchmark)}
-    applied = warehouse.query(
-        "SELECT item, coalesce(verdict, 'unsure') FROM item_audit WHERE benchmark = ?", [benchmark]
-    )
-    if changed := sum(wanted.get(item, "unsure") != verdict for item, verdict in applied.rows()):
-        return f"{VERDICTS_FILE} has {counted(changed, 'change')} that `benchmetry run` has not applied yet."
-    return None
+def review_queue(warehouse: Warehouse, benchmark: str, limit: int | None) -> pl.DataFrame:
+    """The flagged items that have no verdict yet, in review order, with their questions and evidence."""
+    from benchmetry.workflows.item_texts import with_questions
+
+    settled = written_verdicts(warehouse.root, benchmark).filter(pl.col("verdict") != "unsure")
+    rows = warehouse.query(
+        "SELECT item, subset, reasons, n_runs, pass_rate, opinion, opinion_reason, "
+        "if(n_contradicting > 0, key, other_answer) AS suggested_key "
+        "FROM item_audit JOIN (SELECT benchmark, item, subset, key FROM items) USING (benchmark, item) "
+        "WHERE benchmark = ? AND reasons <> 'always solved' ORDER BY review_rank",
+        [benchmark],
+    ).join(settled, on="item", how="anti", maintain_order="left")
+    return with_questions(warehouse, benchmark, rows[:limit], need_text=False)
 
 
 def second_opinions(

@@ -18,7 +18,7 @@ from benchmetry.tables.catalog import ITEMS, RUNS
 from benchmetry.tables.comparison import PAIRWISE_DECISIONS
 from benchmetry.text import counted
 from benchmetry.warehouse.reader import Warehouse
-from benchmetry.workflows.lookup import ModelNames, find_benchmark
+from benchmetry.workflows.lookup import ModelNames, find_bank
 from benchmetry.workflows.result import Level, Result
 from benchmetry.workflows.run_names import matching_runs
 
@@ -81,8 +81,7 @@ def compare(warehouse: Warehouse, *names: str, benchmark: str | None = None, alp
     if runs.is_empty():
         raise BenchmetryError("A comparison needs per-item results, and this version has none.")
     if benchmark is not None:
-        name = find_benchmark(warehouse, benchmark, runs["benchmark"], "benchmark with per-item results called")
-        runs = runs.filter(benchmark=name)
+        runs = runs.filter(benchmark=find_bank(warehouse, benchmark))
     if not names and not 2 <= runs["run"].n_unique() <= MOST_RUNS:
         found = counted(runs["run"].n_unique(), "run")
         raise BenchmetryError(f"Name the runs to compare: there are {found}. `pairwise_decisions` has every pair.")

@@ -26,7 +26,7 @@ def export_tables(
         refuse_inputs(Project(root.resolve()), output.resolve(), [f"{name}.{suffix}" for name in names])
         for name in names:
             if name == ITEM_TEXTS.name:
-                rows = stored_texts(root, warehouse)
+                rows = stored_texts(warehouse)
             else:
                 rows = warehouse.table(tables[name]) if name in tables else warehouse.query(f"FROM {name}")
             write_table(rows, output / f"{name}.{suffix}")

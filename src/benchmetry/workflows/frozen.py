@@ -22,15 +22,10 @@ from benchmetry.tables.catalog import ITEMS, RUNS
 from benchmetry.tables.compression import COMPRESSION, COMPRESSION_ITEMS
 from benchmetry.tables.irt import ABILITIES
 from benchmetry.warehouse.reader import Warehouse
-from benchmetry.workflows.lookup import ModelNames, find_benchmark
+from benchmetry.workflows.lookup import ModelNames, find_bank
 from benchmetry.workflows.run_names import matching_runs
 
 _FEW_ITEMS = 10
-
-
-def bank_name(warehouse: Warehouse, wanted: str) -> str:
-    known = warehouse.query("SELECT DISTINCT benchmark FROM runs").to_series()
-    return find_benchmark(warehouse, wanted, known, "benchmark with per-item results called")
 
 
 def load_bank(warehouse: Warehouse, name: str) -> Bank:
@@ -45,7 +40,7 @@ def ordered_items(warehouse: Warehouse, wanted: str, for_models: ForModels | Non
 
     For other models than the version's own, both are computed afresh from its responses.
     """
-    name = bank_name(warehouse, wanted)
+    name = find_bank(warehouse, wanted)
     order = warehouse.table(COMPRESSION_ITEMS, benchmark=name).drop("benchmark")
     if order.is_empty():
         raise BenchmetryError(

@@ -9,8 +9,8 @@ from benchmetry.errors import BenchmetryError, UsageError
 from benchmetry.settings.reading import ReadOptions
 from benchmetry.text import listed
 from benchmetry.warehouse.reader import Warehouse
-from benchmetry.workflows.best import named_board
 from benchmetry.workflows.boards import shares_of
+from benchmetry.workflows.leaderboards import named_board
 from benchmetry.workflows.lookup import find_benchmark, find_model
 from benchmetry.workflows.new_results import SeveralBenchmarksError, read_results, read_suite
 from benchmetry.workflows.paired_gate import Gate, paired_gate, with_rates

@@ -1,7 +1,6 @@
 """Items' text, for a user who asks to see it. The warehouse holds none, so it comes from a version's sources."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -30,9 +29,9 @@ def _no_text(version: int, benchmark: str) -> BenchmetryError:
     return BenchmetryError(f"Version {version} has no text for {benchmark}. {advice}")
 
 
-def stored_texts(root: Path, warehouse: Warehouse) -> pl.DataFrame:
+def stored_texts(warehouse: Warehouse) -> pl.DataFrame:
     """This version's `item_texts`."""
-    store = Store(Project.open(root))
+    store = Store(Project.open(warehouse.root))
     item_files = warehouse.query("SELECT source FROM sources WHERE format LIKE '%items%'")["source"]
     parts = [
         part
@@ -44,11 +43,9 @@ def stored_texts(root: Path, warehouse: Warehouse) -> pl.DataFrame:
     return text_table(with_revised_items(declared, warehouse.table(REVISIONS)))
 
 
-def with_questions(
-    root: Path, warehouse: Warehouse, benchmark: str, rows: pl.DataFrame, *, need_text: bool = True
-) -> pl.DataFrame:
+def with_questions(warehouse: Warehouse, benchmark: str, rows: pl.DataFrame, *, need_text: bool = True) -> pl.DataFrame:
     """The rows with their items' `text`, `options` and `key`, and what the `strongest_chose`."""
-    texts = stored_texts(root, warehouse).filter(benchmark=benchmark).select("item", "text", OPTIONS, "reference")
+    texts = stored_texts(warehouse).filter(benchmark=benchmark).select("item", "text", OPTIONS, "reference")
     if need_text and texts.is_empty():
         raise _no_text(warehouse.version, benchmark)
     keys = warehouse.table(ITEMS, benchmark=benchmark).select("item", "key")
@@ -81,5 +78,5 @@ def difficulty(warehouse: Warehouse, benchmark: str, *, limit: Count | None = No
         raise _no_text(warehouse.version, benchmark)
     predicted = warehouse.query(sql_text("item_predictions"), [benchmark])
     rows = predicted[:limit]
-    rows = with_questions(warehouse.root, warehouse, benchmark, rows) if text else rows
+    rows = with_questions(warehouse, benchmark, rows) if text else rows
     return Difficulty(benchmark, warehouse.version, fits.row(0, named=True), rows, predicted.height - rows.height)

@@ -95,3 +95,8 @@ def find_benchmark(
     benchmarks = warehouse.table(BENCHMARKS)
     others = other_spellings(benchmarks, warehouse.table(NAMES, kind="benchmark"))
     return match_benchmark(wanted, benchmarks["benchmark"] if among is None else among, others, kind)
+
+
+def find_bank(warehouse: Warehouse, wanted: str) -> str:
+    known = warehouse.query("SELECT DISTINCT benchmark FROM runs").to_series()
+    return find_benchmark(warehouse, wanted, known, "benchmark with per-item results called")

@@ -10,7 +10,8 @@ from benchmetry.compression.gate import decide, error_rates, magnification
 from benchmetry.errors import BenchmetryError
 from benchmetry.text import counted, fold
 from benchmetry.warehouse.reader import Warehouse
-from benchmetry.workflows.frozen import bank_name, load_bank
+from benchmetry.workflows.frozen import load_bank
+from benchmetry.workflows.lookup import find_bank
 from benchmetry.workflows.new_results import MOST_ERRORED
 from benchmetry.workflows.result import Result
 
@@ -73,7 +74,7 @@ def paired_gate(baseline: pl.DataFrame, candidate: pl.DataFrame, margin: float, 
 
 def with_rates(found: Gate, warehouse: Warehouse, benchmark: str, items: set[str]) -> Gate:
     """Add the gate's error rates on a version's own runs of the benchmark, and what they say of these items."""
-    name = bank_name(warehouse, benchmark)
+    name = find_bank(warehouse, benchmark)
     bank, warnings = load_bank(warehouse, name), list(found.warnings)
     rates = error_rates(bank.scores, found.n_items, found.margin, found.alpha)
     if not (columns := [column for column, item in enumerate(bank.items["item"]) if item in items]):

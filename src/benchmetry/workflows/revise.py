@@ -12,7 +12,7 @@ from benchmetry.catalog.answer_keys import KEY_SEPARATOR, plain_answer, plain_ke
 from benchmetry.errors import BenchmetryError, InputError
 from benchmetry.irt.text.frames import OPTIONS
 from benchmetry.sources.item_lists import REVISIONS_FILE, VERDICTS_FILE, read_revisions
-from benchmetry.tables.catalog import ITEMS, RUNS
+from benchmetry.tables.catalog import ITEMS
 from benchmetry.tables.revisions import REVISION_LEADS, REVISION_SCORES, REVISIONS
 from benchmetry.text import file_name, fold, listed, tidy
 from benchmetry.warehouse.export import write_table
@@ -20,7 +20,7 @@ from benchmetry.warehouse.files import write_whole
 from benchmetry.warehouse.project import Project, today
 from benchmetry.warehouse.reader import Warehouse
 from benchmetry.workflows.item_texts import stored_texts
-from benchmetry.workflows.lookup import find_benchmark
+from benchmetry.workflows.lookup import find_bank, find_benchmark
 from benchmetry.workflows.result import Result
 from benchmetry.workflows.run import Run, backfill
 from benchmetry.workflows.verdicts import written_verdicts
@@ -60,9 +60,7 @@ def revise(
     revision; otherwise later verdicts do not change it.
     """
     with Warehouse(root) as warehouse:
-        old = find_benchmark(
-            warehouse, benchmark, warehouse.table(RUNS)["benchmark"], "benchmark with per-item results called"
-        )
+        old = find_bank(warehouse, benchmark)
         name = _free_name(warehouse, tidy(name), old)
         answers = warehouse.query("SELECT DISTINCT answer FROM responses WHERE benchmark = ? AND answer NOTNULL", [old])
         changes = _changes(warehouse, old, answers["answer"], current_keys)
@@ -125,7 +123,7 @@ def _changes(warehouse: Warehouse, benchmark: str, answers: pl.Series, current_k
     )
     for item, row in changes.join(items, on="item", how="anti").sort("row").select("item", "row").head(1).rows():
         raise InputError(VERDICTS_FILE, f"{benchmark} has no item {item!r}", f"line {row}")
-    texts = stored_texts(warehouse.root, warehouse).filter(benchmark=benchmark)
+    texts = stored_texts(warehouse).filter(benchmark=benchmark)
     known = items.join(texts.select("item", n_options=OPTIONS.list.len()), on="item", how="left")
     changes = with_usable_keys(changes, known, answers).drop("row")
     if current_keys:
@@ -188,7 +186,7 @@ def _record(path: Path, changes: pl.DataFrame) -> None:
 
 def _write_out(warehouse: Warehouse, name: str, changes: pl.DataFrame, folder: Path) -> tuple[Path, Path]:
     """The items go in JSON Lines, which keeps a question that starts with a minus sign as it is."""
-    texts = stored_texts(warehouse.root, warehouse).filter(benchmark=name).select("item", "text", OPTIONS, "reference")
+    texts = stored_texts(warehouse).filter(benchmark=name).select("item", "text", OPTIONS, "reference")
     items = warehouse.table(ITEMS, benchmark=name).join(texts, on="item", how="left", maintain_order="left")
     items = items.select(
         "benchmark",

@@ -1,15 +1,15 @@
-"""The user's verdicts on one benchmark's items: which items wait for one, and recording it."""
+"""The user's verdicts on one benchmark's items, as verdicts.csv has them."""
 
 from pathlib import Path
 
 import polars as pl
 
+from benchmetry.errors import InputError
 from benchmetry.sources.item_lists import VERDICTS_FILE, check_one_verdict_each, read_verdicts, verdict_cells
-from benchmetry.text import fold
+from benchmetry.text import counted, fold
 from benchmetry.warehouse.export import write_table
 from benchmetry.warehouse.files import write_whole
 from benchmetry.warehouse.reader import Warehouse
-from benchmetry.workflows.item_texts import with_questions
 
 _SCHEMA = dict.fromkeys(("item", "verdict", "key", "verdict_note"), pl.String) | {"row": pl.Int64}
 
@@ -29,17 +29,20 @@ def _is_about(rows: pl.DataFrame, benchmark: str) -> pl.Expr:
     return pl.col("benchmark").is_in(spellings)
 
 
-def review_queue(warehouse: Warehouse, benchmark: str, limit: int | None) -> pl.DataFrame:
-    """The flagged items that have no verdict yet, in review order, with their questions and evidence."""
-    settled = written_verdicts(warehouse.root, benchmark).filter(pl.col("verdict") != "unsure")
-    rows = warehouse.query(
-        "SELECT item, subset, reasons, n_runs, pass_rate, opinion, opinion_reason, "
-        "if(n_contradicting > 0, key, other_answer) AS suggested_key "
-        "FROM item_audit JOIN (SELECT benchmark, item, subset, key FROM items) USING (benchmark, item) "
-        "WHERE benchmark = ? AND reasons <> 'always solved' ORDER BY review_rank",
-        [benchmark],
-    ).join(settled, on="item", how="anti", maintain_order="left")
-    return with_questions(warehouse.root, warehouse, benchmark, rows[:limit], need_text=False)
+def unapplied_verdicts(warehouse: Warehouse, benchmark: str) -> str | None:
+    """A sentence on the verdicts that were written, changed or unreadable since the last run, if there are any."""
+    if not (warehouse.is_current and (warehouse.root / VERDICTS_FILE).exists()):
+        return None
+    try:
+        wanted = dict(written_verdicts(warehouse.root, benchmark).select("item", "verdict").rows())
+    except InputError as error:
+        return f"The next run will stop at {error}"
+    applied = warehouse.query(
+        "SELECT item, coalesce(verdict, 'unsure') FROM item_audit WHERE benchmark = ?", [benchmark]
+    )
+    if changed := sum(wanted.get(item, "unsure") != verdict for item, verdict in applied.rows()):
+        return f"{VERDICTS_FILE} has {counted(changed, 'change')} that `benchmetry run` has not applied yet."
+    return None
 
 
 def record_verdict(root: Path, benchmark: str, item: str, verdict: str, key: str | None = None) -> None:

@@ -6,7 +6,7 @@ from benchmetry.report.findings import answers, own_work, quality
 from benchmetry.report.findings.wording import Finding, Tables
 from benchmetry.text import counted
 from benchmetry.warehouse.reader import Warehouse
-from benchmetry.workflows.best import overall_board
+from benchmetry.workflows.leaderboards import overall_board
 
 
 def findings(warehouse: Warehouse, tables: Tables) -> dict[str, list[Finding]]:

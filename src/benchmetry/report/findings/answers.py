@@ -9,6 +9,7 @@ import polars as pl
 from benchmetry.report.findings.wording import Finding, Tables, page_of, title_of, with_names
 from benchmetry.text import counted, listed
 from benchmetry.workflows import best
+from benchmetry.workflows.leaderboards import Board
 
 _WHO_LEADS = "Who leads?"
 _NEAR, _FAR = 5, 10
@@ -88,7 +89,7 @@ def votes(tables: Tables) -> Iterator[Finding]:
             yield Finding("Votes", *first_place(ranked, "is the voters' favourite", basis), page_of(name, "ratings"))
 
 
-def best_value(board: best.Board) -> Finding:
+def best_value(board: Board) -> Finding:
     answer = partial(Finding, "What is best for the money?")
     if not board.rows["price"].count():
         advice = "Prices come with the public sources, or from the project's prices.csv."
