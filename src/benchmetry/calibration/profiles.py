@@ -141,22 +141,22 @@ class Profiles:
             by_benchmark = (precision * gaussian.same(residuals.benchmark[cells])).sum(-1)
             np.add.at(gradient, at, (seen - precision).ravel())
             np.add.at(information, at, (gaussian.outer(by_benchmark) / residuals.say[cells[:, :1, None]]).ravel())
-        # These steps are cubic in the benchmarks. Single precision halves their time, and moves a logit by millionths.
         scaled, fits = np.outer(spread, spread), []
-        start, gradient, information = (
-            (values.reshape(-1, size, size) * scaled**power).astype(np.float32)
-            for values, power in ((self.covariance[FAMILY], -1), (gradient, 1), (information, 2))
+        start = self.covariance[FAMILY] / scaled
+        gradient, information = (
+            gradient.reshape(-1, size, size) * scaled,
+            information.reshape(-1, size, size) * scaled**2,
         )
+        pull = start @ gradient @ start
         for kept in np.arange(n_folds + 1)[:, None] != np.arange(n_folds):
-            total = gradient[kept].sum(0)
-            step = total / (information[kept].sum(0) + _PAIR_SD**-2)
+            step = np.tensordot(kept, gradient, 1) / (np.tensordot(kept, information, 1) + _PAIR_SD**-2)
             np.fill_diagonal(step, 0)
             values, vectors = eigh(step, subset_by_index=(max(size - _LEADING, 0), size - 1))
             step += (vectors * values) @ vectors.T
             n_families = np.unique(residuals.block[kept[fold]]).size
-            step += start[0] @ total @ start[0] / (n_families + size)
-            values, vectors = eigh(start[0] + step, driver="evd")
-            root = vectors[:, values > 0] * np.sqrt(values[values > 0]) * spread[:, None]
+            step += np.tensordot(kept / (n_families + size), pull, 1)
+            values, vectors = eigh(start + step, subset_by_value=(0, np.inf))
+            root = vectors * np.sqrt(values) * spread[:, None]
             fits.append(replace(self, covariance=np.array([root @ root.T, *self.covariance[1:]])))
         return fits
 
