@@ -17,9 +17,11 @@ from benchmetry.stats.keyed import codes
 _MARGIN = 0.01
 """A score at chance or at full marks has no logit. It is taken to lie this share of the way in."""
 _ROUNDS, _FOLDS = 3, 4
+"""The two regressions take this many turns. Pairs' covariances are judged on this many folds of the families."""
 _PRIOR_SCORES = 4
 """A benchmark's spread leans on that of all benchmarks as if by this many scores."""
 _USUAL_SPREAD, _LEAST_SPREAD, _LEVEL_SPREAD = 0.6, 0.02, 0.7
+"""A benchmark's residual spread starts at the first, in logits, and keeps above the second. The last is the levels'."""
 _WILD = 3.0
 """A standardised error counts towards a spread as at most this."""
 # The regressions' cost is cubic in these.

@@ -15,6 +15,7 @@ _OUTLYING = 6.0
 _BLOCK_TAIL = 15.0
 """The degrees of freedom of a block's own scale, so that one wild block does not set the weights."""
 _WEIGHT_STEPS = 2
+"""Few, because each round of the fit starts from the last round's weights."""
 _WEIGHT_PRIOR = 2.0
 """Each weight leans on its starting value as if by this many observations."""
 

@@ -15,12 +15,15 @@ NOMINAL_REACH = 2.0
 _TAIL = 4
 """The degrees of freedom of the errors' Student t."""
 _RIDGE, _LEAST_FEATURE_SD = 30.0, 0.1
+"""The features overlap, so their slopes are shrunk. One that hardly varies is not scaled up to look as if it did."""
 _LEAST_TRIALS, _LEAST_TIER_CELLS = 20, 40
+"""With fewer left-out scores, a 90% quantile or a tier's record would rest on one or two misses."""
 _CAUTIOUS_FACTOR = 1.75
 """With too few errors to learn from, an interval is at least this many times its nominal width."""
 _WIDEST_IN_TIER = 1.15
 """Half of an interval is at most this many times its tier's tolerance."""
 _RARITY_POWER, _MOST_ALLOWANCE = 0.35, 1.3
+"""Hidden scores cannot test this allowance for real gaps, so it is weak and capped. See `ErrorModel`."""
 
 
 @dataclass(frozen=True)

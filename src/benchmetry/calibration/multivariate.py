@@ -10,6 +10,7 @@ from benchmetry.calibration.pairs import CurveThresholds
 _EXTRA_MODELS = 3
 """A mapping needs this many more models than a curve."""
 _MOST_INPUTS = 12
+"""Every pair of inputs is tried, so only those that share the most models with the target count."""
 
 MAPPING = np.dtype(
     [("target", int), ("sources", int, 2), ("n", int), ("intercept", float), ("slopes", float, 2)]

@@ -13,10 +13,13 @@ from benchmetry.stats.ranks import fisher_z
 OUTLIER_POINTS = 10.0
 """A smaller miss is never outlying, however tight the other models lie."""
 _OUTLIER_CHANCE = 0.01
+"""That a pair of benchmarks with no outlier loses a model all the same."""
 _CONTRARY_CHANCE = 0.001
+"""A curve that runs against its benchmarks' directions is kept only at this level of significance."""
 _BATCH_POINTS = 3000
 _MOST_PARTNERS = 60
 _PRIOR_MODELS = 3.0
+"""A curve's error leans on that of all curves into its target, as if by this many models."""
 
 CURVE = np.dtype(
     [(name, int) for name in ("source", "target", "shape", "n")]

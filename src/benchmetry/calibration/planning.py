@@ -12,6 +12,7 @@ _LEAST_MODELS = 5
 _PEER_DISTANCE = 0.4
 """Models within about this many standard deviations of ability are peers."""
 _PRIOR_PEERS = 3.0
+"""A run on a benchmark that this many peers took is given twice its variance, since few scores back its links."""
 _LEAST_WORTH = 0.15
 """Within a budget, a benchmark must say at least this share of what the most telling open one would."""
 _RERUN_POINTS = 2.5

@@ -7,6 +7,7 @@ from benchmetry.irt.overall.matrix import SparseScores
 from benchmetry.stats.arrays import Array
 from benchmetry.stats.keyed import codes
 
+# The fit is cubic in a benchmark's models, and quadratic in all of them.
 _MOST_PER_BENCHMARK, _MOST_MODELS = 400, 2000
 _FEW_PER_BENCHMARK = 10
 

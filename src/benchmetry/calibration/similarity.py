@@ -11,6 +11,7 @@ import polars as pl
 from scipy.sparse import csr_array
 
 from benchmetry.calibration.gaussian import same
+from benchmetry.irt.overall.effects import MIDDLE_EFFORT
 from benchmetry.stats.arrays import Array, StoredArray
 from benchmetry.stats.keyed import codes
 
@@ -20,7 +21,8 @@ _GENERATION_YEARS = 0.75
 """Models that came out this far apart are about a third as alike as those of one day."""
 _PEER_DISTANCE = 0.7
 """The same for ability, in standard deviations."""
-_MIDDLE_YEAR, _MIDDLE_SIZE, _MIDDLE_EFFORT = 2025, 3e10, 3.5
+_MIDDLE_YEAR, _MIDDLE_SIZE = 2025, 3e10
+"""The facts are centred on fixed values, so that one more model moves no other's."""
 _FACTS = ("recency", "size", "reasoning", "open weights", "effort")
 USUAL_MODEL_WEIGHTS = {
     "name": 0.1,
@@ -52,7 +54,7 @@ class ModelTraits:
         )
         released = release_years(models)
         numbers = released - _MIDDLE_YEAR, np.log10(size.clip(1) / _MIDDLE_SIZE), 2 * reasoning - 1, 2 * is_open - 1
-        facts = np.nan_to_num(np.column_stack([*numbers, (effort - _MIDDLE_EFFORT) / 2]))
+        facts = np.nan_to_num(np.column_stack([*numbers, (effort - MIDDLE_EFFORT) / 2]))
         family = models["canonical"].to_numpy().astype(str)
         return cls(family, codes(models["developer"]), released, facts, ability)
 

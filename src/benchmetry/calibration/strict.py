@@ -16,6 +16,7 @@ from benchmetry.calibration.pairs import CurveThresholds
 from benchmetry.stats.arrays import Array, StoredArray
 from benchmetry.stats.keyed import codes, uniform
 
+# Each fold costs a whole fit of the curves, so folds are left out only until this many cells have been tested.
 _FOLDS, _ENOUGH_CELLS = 8, 1500
 
 

@@ -23,7 +23,7 @@ LEVEL, VARIANT, SUITE, STRENGTH = "level", "variant", "suite", "strength in "
 # Prior standard deviations, in those of the models' levels: one step of effort, an unstated effort, no reasoning, and
 # the gap between a maker's report and an independent run.
 COVARIATE_SD = np.array([0.2, 0.3, 0.3, 0.3])
-_MIDDLE_EFFORT = 3.5
+MIDDLE_EFFORT = 3.5
 
 
 @dataclass(frozen=True)
@@ -123,6 +123,6 @@ def _indicator(rows: pl.DataFrame, height: int, width: int) -> csr_array:
 
 def _centred_effort(variants: pl.DataFrame) -> Floats:
     level = pl.col("effort_level")
-    terms = {"level": level.fill_null(_MIDDLE_EFFORT), "unstated": level.is_null(), "none": level.eq_missing(0)}
+    terms = {"level": level.fill_null(MIDDLE_EFFORT), "unstated": level.is_null(), "none": level.eq_missing(0)}
     centred = pl.all().exclude("canonical").cast(pl.Float64)
     return variants.select("canonical", **terms).select(centred - centred.mean().over("canonical")).to_numpy()

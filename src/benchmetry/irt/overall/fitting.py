@@ -31,6 +31,7 @@ SCORE_TAIL, _T_PEAK = 5, 0.38
 _REGULAR_LOG_ODDS, _LEAST_SAY = 3.0, 0.01
 # Each learned variance leans on its prior as if by this many observations.
 _PRIOR_COUNT = 4
+# The intercepts' prior is wide and the effects' narrow. No benchmark's noise may shrink until it alone sets the scale.
 _INTERCEPT_SD, _PRIOR_SPREAD, _LEAST_NOISE = 5.0, 0.15, 0.02
 _MAX_STEPS = 400
 # The root mean square change of the abilities. A model's place must not depend on which others are placed with it.

@@ -20,6 +20,7 @@ _LOG_RATIO = 20
 RATING_SLOPE = 0.5
 # A rating with one value shows no spread, and is given this share of its size.
 _LONE_SPREAD = 0.1
+# Its exponential can still be squared without an overflow.
 _LARGEST_LOG = 300
 MAKER = "maker"
 _MODEL_FACTS = {

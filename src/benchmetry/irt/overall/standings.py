@@ -8,6 +8,7 @@ from benchmetry.irt.overall.matrix import Floats
 from benchmetry.stats.intervals import Z_90
 from benchmetry.stats.ranks import ranks_over_draws
 
+# A benchmark this near its ceiling no longer tells the leaders apart.
 _SATURATED = 0.9
 
 
