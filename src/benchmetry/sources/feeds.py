@@ -2,7 +2,7 @@
 
 import glob
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import date
 from fnmatch import fnmatchcase
@@ -60,29 +60,36 @@ def drop_folder(project: Project) -> Path:
     return project.root / project.settings.schedule.drop_folder
 
 
+def _mirror(project: Project) -> Path | None:
+    return project.root / project.settings.mirror if project.settings.mirror else None
+
+
 def feed_offers(project: Project, name: str) -> list[Offer]:
     settings = project.settings
     if name in public_names(project):
-        return [public_offer(name, project.root / settings.mirror if settings.mirror else None)]
+        return [public_offer(name, _mirror(project))]
     if name == DROP_FOLDER:
-        claimed = {offer.source for feed in settings.feeds for offer in feed_offers(project, feed)}
-        bundles = discover([drop_folder(project)], project.root).bundles if drop_folder(project).is_dir() else []
-        offers = (
-            Offer(source_name(project, bundle[0]), bundle, dropped=True, may_be_reused=True) for bundle in bundles
-        )
-        return [offer for offer in offers if offer.source not in claimed]
+        return _dropped(project, [offer for feed in settings.feeds for offer in feed_offers(project, feed)])
     feed = settings.feeds[name]
     if feed.glob is None:
         return [feed_offer(feed, name, ())]
-    bundles = discover(_matches(project, feed.glob), project.root).bundles or _lost_files(project, feed.glob)
+    bundles = discover(sorted(_matches(project, feed.glob)), project.root).bundles or _lost_files(project, feed.glob)
     return [feed_offer(feed, source_name(project, bundle[0]), bundle) for bundle in bundles]
 
 
-def _matches(project: Project, pattern: str) -> list[Path]:
+def _dropped(project: Project, others: Sequence[Offer]) -> list[Offer]:
+    """The files in the drop folder that are not among the other feeds' offers."""
+    bundles = discover([drop_folder(project)], project.root).bundles if drop_folder(project).is_dir() else []
+    offers = (Offer(source_name(project, bundle[0]), bundle, dropped=True, may_be_reused=True) for bundle in bundles)
+    claimed = {offer.source for offer in others}
+    return [offer for offer in offers if offer.source not in claimed]
+
+
+def _matches(project: Project, pattern: str) -> Iterator[Path]:
     """What the pattern matches, but for half-written files and the project's own, which nobody named."""
     # Path.glob refuses absolute patterns.
-    paths = sorted(project.root / match for match in glob.glob(pattern, root_dir=project.root, recursive=True))  # noqa: PTH207
-    return [path for path in paths if not reason_to_pass(path, in_project=path.parent == project.root)]
+    paths = (project.root / match for match in glob.iglob(pattern, root_dir=project.root, recursive=True))  # noqa: PTH207
+    return (path for path in paths if not reason_to_pass(path, in_project=path.parent == project.root))
 
 
 def _covers(project: Project, pattern: str, path: Path) -> bool:
@@ -117,7 +124,7 @@ def dropped_feeds(project: Project) -> list[str]:
 def empty_feeds(project: Project) -> dict[str, str]:
     """The feeds whose pattern matches nothing, as after a typing mistake or a lost mount."""
     feeds = project.settings.feeds.items()
-    return {name: feed.glob for name, feed in feeds if feed.glob is not None and not _matches(project, feed.glob)}
+    return {name: feed.glob for name, feed in feeds if feed.glob is not None and not any(_matches(project, feed.glob))}
 
 
 def feed_offer(feed: Feed, source: str, paths: Sequence[Path]) -> Offer:
@@ -159,15 +166,14 @@ def run_offers(project: Project, day: date, *, public: bool = False, mirror: Pat
     settings = project.settings
     if mirror and not (public or settings.public):
         raise BenchmetryError("--mirror says where the public sources are. Add --public to read them.")
-    offers = [offer for name in feed_names(project) for offer in feed_offers(project, name)] if day == today() else []
     if public or mirror:
         _refuse_if_simulated(project)
-    if mirror:
-        offers = [offer for offer in offers if not offer.public]
-        return offers + [public_offer(name, mirror) for name in public_names(project)]
-    if public and not settings.public and day == today():
-        return offers + [offer for name in public_names(project) for offer in feed_offers(project, name)]
-    return offers
+    names = feed_names(project) if day == today() else []
+    offers = [offer for name in names if name in settings.feeds for offer in feed_offers(project, name)]
+    dropped = _dropped(project, offers) if DROP_FOLDER in names else []
+    if mirror or (day == today() and not settings.simulated and (public or settings.public)):
+        offers = [*(public_offer(name, mirror or _mirror(project)) for name in public_names(project)), *offers]
+    return dropped + offers
 
 
 def _refuse_if_simulated(project: Project) -> None:

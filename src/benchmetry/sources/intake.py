@@ -182,7 +182,7 @@ def _trial_reading(project: Project, offer: Offer, before: Content) -> StoredRea
 def _require_rows(store: Store, content: Content, reading: StoredReading) -> None:
     if reading.accepted or reading.held:
         return
-    rejected = store.scan(REJECTED_ROWS, reading.tables.get(REJECTED_ROWS.name, ())).sort("row").head(1).collect()
+    rejected = reading.scan(store, REJECTED_ROWS).sort("row").head(1).collect()
     if rejected.is_empty():
         raise InputError(content.files[0].name, "it has no usable rows")
     raise InputError(content.files[0].name, f"no row is usable: {rejected['reason'][0]}", f"row {rejected['row'][0]}")

@@ -145,10 +145,8 @@ class Lineage:
 
     def _scores(self, reading: StoredReading) -> pl.DataFrame:
         store = Store(self.project)
-        voted = store.scan(READ_VOTES, reading.tables.get(READ_VOTES.name, ())).select("benchmark", model="model_a")
-        held = store.scan(READ_HELD, reading.tables.get(READ_HELD.name, ())).select(
-            "model", "benchmark", "harness", "score"
-        )
+        voted = reading.scan(store, READ_VOTES).select("benchmark", model="model_a")
+        held = reading.scan(store, READ_HELD).select("model", "benchmark", "harness", "score")
         return pl.concat([subject_scores(store, reading), voted.unique(), held], how="diagonal").collect()
 
 

@@ -35,6 +35,6 @@ def losses(store: Store, before: StoredReading, now: StoredReading) -> Iterator[
 def _filled(store: Store, table: Table, reading: StoredReading) -> dict[str, dict[str, int]]:
     """By file, the number of rows, and of values in each column."""
     file = pl.col("file") if "file" in table.schema else pl.lit("")
-    rows = store.scan(table, reading.tables.get(table.name, ())).with_columns(place=file)
+    rows = reading.scan(store, table).with_columns(place=file)
     counts = rows.group_by("place").agg(pl.all().count(), rows=pl.len()).collect(engine="streaming")
     return {row["place"]: row for row in counts.iter_rows(named=True)}

@@ -38,6 +38,9 @@ class StoredReading(Work):
     understood: tuple[str, ...] = ()
     plan: Plan | None = None
 
+    def scan(self, store: Store, table: Table) -> pl.LazyFrame:
+        return store.scan(table, self.tables.get(table.name, ()))
+
     @property
     def held(self) -> int:
         return row_count(self.tables.get(READ_HELD.name, ()))
@@ -128,7 +131,7 @@ def inherited_plan(store: Store, source: str, content: Content) -> Plan | None:
         fresh = read_content(store, source, content.model_copy(update={"plan": Plan()})).plan or Plan()
     except BenchmetryError:
         return Plan()
-    scores, described = (store.load(table, old.tables.get(table.name, ())) for table in (READ_SCORES, READ_BENCHMARKS))
+    scores, described = (old.scan(store, table).collect() for table in (READ_SCORES, READ_BENCHMARKS))
     units = dict(scores.select("benchmark", "unit").unique().sort("unit").rows())
     lower = set(described.filter(~pl.col("higher_is_better"))["benchmark"])
     by_name = any(plain_name(name) in units for name, _ in fresh.entries())
@@ -149,7 +152,7 @@ def inherited_plan(store: Store, source: str, content: Content) -> Plan | None:
 
 def subject_scores(store: Store, reading: StoredReading) -> pl.LazyFrame:
     """A score for each model, benchmark and harness in a reading, as reported or else from its responses."""
-    reported, responses = (store.scan(t, reading.tables.get(t.name, ())) for t in (READ_SCORES, READ_RESPONSES))
+    reported, responses = reading.scan(store, READ_SCORES), reading.scan(store, READ_RESPONSES)
     scores = [
         reported.group_by(SUBJECT).agg(pl.col("score").median(), pl.col("unit").min()),
         responses.group_by(SUBJECT).agg(pl.col("score").mean() * 100, unit=pl.lit("percent")),

@@ -5,7 +5,7 @@ from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
-from benchmetry.errors import BenchmetryError, explained
+from benchmetry.errors import explained
 from benchmetry.warehouse.files import Record
 from benchmetry.warehouse.project import Project
 
@@ -23,10 +23,7 @@ def _path(project: Project) -> Path:
 
 
 def last_attempt(project: Project) -> Attempt | None:
-    try:
-        return Attempt.load(_path(project))
-    except (FileNotFoundError, BenchmetryError):
-        return None
+    return Attempt.load_if_sound(_path(project))
 
 
 def forget_attempt(project: Project) -> None:

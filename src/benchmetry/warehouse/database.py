@@ -79,10 +79,8 @@ def stored_rows(path: Path, table: Table, part: Part) -> pl.DataFrame | None:
 
 def _clear_changed(connection: Connection, current: Version) -> list[Table]:
     """Empty the tables whose parts differ from those of the version that the file shows."""
-    shown = (
-        "SELECT name, list(sha256) FROM store.version_parts JOIN versions USING (version) WHERE is_current GROUP BY 1"
-    )
-    before = dict(connection.execute(shown).fetchall())
+    shown = "store.version_parts JOIN versions USING (version) WHERE is_current"
+    before = dict(connection.execute(f"SELECT name, list(sha256) FROM {shown} GROUP BY name").fetchall())
     hashes = {table: [part.sha256 for part in current.tables.get(table.name, ())] for table in versioned_tables()}
     changed = [table for table, now in hashes.items() if sorted(now) != sorted(before.get(table.name, ()))]
     if before:
@@ -97,17 +95,13 @@ def _clear_changed(connection: Connection, current: Version) -> list[Table]:
 
 def _fill_main(connection: Connection, store: Store, table: Table, current: Version) -> None:
     """A large table is a view of its stored parts, since a second copy would double the time and the file."""
-    parts, stored = (
-        current.tables.get(table.name, ()),
-        "SELECT part FROM store.version_parts WHERE (version, name) = (?, ?)",
-    )
+    parts = current.tables.get(table.name, ())
+    stored = "SELECT part FROM store.version_parts WHERE version = ? AND name = ?"
     if row_count(parts) > PART_ROWS and (found := connection.execute(stored, [current.number, table.name]).fetchall()):
         # With the numbers written out, DuckDB skips the other versions' rows unread.
-        numbers = ", ".join(str(number) for (number,) in found)
+        wanted = f"_part IN ({', '.join(str(number) for (number,) in found)})"
         connection.execute(f'DROP TABLE main."{table.name}"')
-        _create_main(
-            connection, table, f'SELECT * EXCLUDE (_part) FROM store."{table.name}" WHERE _part IN ({numbers})'
-        )
+        _create_main(connection, table, f'SELECT * EXCLUDE (_part) FROM store."{table.name}" WHERE {wanted}')
     else:
         for batch in _batches(parts):
             _insert(connection, f'main."{table.name}"', store.load(table, batch))
@@ -130,9 +124,7 @@ def _update_history(connection: Connection, store: Store, versions: Sequence[Ver
             _insert(connection, f'store."{table.name}"', store.load(table, batch).insert_column(0, column))
         membership += [(version.number, table.name, numbers[table.name, part.sha256], part.sha256) for part in parts]
     connection.execute(sql_text("store"))
-    _insert(
-        connection, "store.version_parts", pl.DataFrame(membership, ["version", "name", "part", "sha256"], orient="row")
-    )
+    _insert(connection, "store.version_parts", pl.DataFrame(membership, orient="row"))
     return frozenset(lost)
 
 

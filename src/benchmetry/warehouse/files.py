@@ -5,7 +5,7 @@ import json
 import os
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Self
@@ -87,6 +87,13 @@ class Record(BaseModel):
             return cls.model_validate_json(path.read_bytes())
         except ValidationError as error:
             raise BenchmetryError(f"{path} is damaged. Restore it from a backup.") from error
+
+    @classmethod
+    def load_if_sound(cls, path: Path) -> Self | None:
+        """For a record that can be made again: None if it is missing or damaged."""
+        with suppress(FileNotFoundError, BenchmetryError):
+            return cls.load(path)
+        return None
 
 
 class ProjectFile(Record):

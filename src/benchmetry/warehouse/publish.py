@@ -38,8 +38,7 @@ class _Stamp(Record):
 
 def publish(project: Project, version: Version) -> None:
     versions = [*load_versions(project), version]
-    current = current_version(project, versions)
-    with _rebuilding(project, versions, current):
+    with _rebuilding(project, versions, current_version(project, versions)):
         version.save(manifest_path(project, version.number))
 
 
@@ -55,8 +54,7 @@ def refresh_warehouse(project: Project) -> None:
     """Rebuild the file if it is missing, is damaged, or lags behind the versions."""
     if not warehouse_is_current(project):
         versions = load_versions(project)
-        current = current_version(project, versions)
-        with _rebuilding(project, versions, current):
+        with _rebuilding(project, versions, current_version(project, versions)):
             pass
 
 
@@ -75,10 +73,7 @@ def _stamp_path(project: Project) -> Path:
 
 
 def _stamp(project: Project) -> _Stamp | None:
-    try:
-        return _Stamp.load(_stamp_path(project))
-    except (FileNotFoundError, BenchmetryError):
-        return None
+    return _Stamp.load_if_sound(_stamp_path(project))
 
 
 def warehouse_is_sound(project: Project) -> bool:

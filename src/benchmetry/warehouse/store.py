@@ -100,11 +100,8 @@ class Store:
 
     def recall_from(self, kind: type[W], path: Path) -> W | None:
         """Earlier work, if its tables are still whole."""
-        try:
-            work = kind.load(path)
-        except (FileNotFoundError, BenchmetryError):
-            return None
-        return work if all(map(self.has, work.tables.values())) else None
+        work = kind.load_if_sound(path)
+        return work if work and all(map(self.has, work.tables.values())) else None
 
     def remember(self, key: str, work: Work) -> None:
         # A record that a power cut empties is a mere miss, so it need not wait for the disk.
