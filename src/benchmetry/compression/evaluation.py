@@ -185,14 +185,9 @@ def _trials(
     for model, runs, order, tested, drawn in zip(models, held_out, greedy, adaptive, draws, strict=True):
         keys = [-model.fit.items.discrimination, *drawn]
         steepest, *random = (np.lexsort((key, model.answer_rate < 0.5)) for key in keys)
-        found.append(
-            {
-                "greedy": _fixed(model, runs, [order], sizes, shares),
-                "adaptive": SizeSweep.of([tested], sizes, shares),
-                "discrimination": _fixed(model, runs, [steepest], sizes, shares),
-                "random": _fixed(model, runs, random, sizes, shares),
-            }
-        )
+        fixed = partial(_fixed, model, runs, sizes=sizes, shares=shares)
+        chosen = {"greedy": fixed([order]), "adaptive": SizeSweep.of([tested], sizes, shares)}
+        found.append(chosen | {"discrimination": fixed([steepest]), "random": fixed(random)})
     return found
 
 

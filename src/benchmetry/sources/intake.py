@@ -15,7 +15,6 @@ from benchmetry.sources.offers import Offer, fetch
 from benchmetry.sources.plans import load_plan, plan_path, save_plan, under_options
 from benchmetry.sources.plausibility import cut_short, sudden_change
 from benchmetry.sources.stored import StoredReading, inherited_plan, read_content, read_with_plan
-from benchmetry.tables.ingest import REJECTED_ROWS
 from benchmetry.warehouse.project import Project, today
 from benchmetry.warehouse.snapshots import Content, RawFile, Snapshot, Snapshots, SourceState
 from benchmetry.warehouse.store import Store
@@ -59,7 +58,6 @@ def take_in(project: Project, offer: Offer, day: date, *, accept_changes: bool =
         fetched = fetch(store, offer, good)
         content = _describe(project, offer, fetched.files, before, plan)
         content, reading = read_with_plan(store, offer.source, content)
-        _require_rows(store, content, reading)
         if before and before.files != content.files and offer.unattended and not accept_changes:
             _require_resemblance(store, offer.source, before, content, reading, unsized=fetched.unsized)
     except InputError as error:
@@ -108,7 +106,6 @@ def take_in_again(project: Project, state: SourceState, plan: Plan, day: date) -
     store, snapshots = Store(project), Snapshots(project)
     try:
         content, reading = read_with_plan(store, state.source, state.content.model_copy(update={"plan": plan}))
-        _require_rows(store, content, reading)
     except InputError as error:
         return Outcome(state.source, "stale", f"under the changed plan, {error}")
     _file_plan(project, state.source, content, None)
@@ -177,15 +174,6 @@ def _trial_reading(project: Project, offer: Offer, before: Content) -> StoredRea
     store = Store(project)
     content = _describe(project, offer, fetch(store, offer, None).files, before, before.plan)
     return read_content(store, offer.source, content)
-
-
-def _require_rows(store: Store, content: Content, reading: StoredReading) -> None:
-    if reading.accepted or reading.held:
-        return
-    rejected = reading.scan(store, REJECTED_ROWS).sort("row").head(1).collect()
-    if rejected.is_empty():
-        raise InputError(content.files[0].name, "it has no usable rows")
-    raise InputError(content.files[0].name, f"no row is usable: {rejected['reason'][0]}", f"row {rejected['row'][0]}")
 
 
 def _require_resemblance(

@@ -124,7 +124,8 @@ def _update_history(connection: Connection, store: Store, versions: Sequence[Ver
             _insert(connection, f'store."{table.name}"', store.load(table, batch).insert_column(0, column))
         membership += [(version.number, table.name, numbers[table.name, part.sha256], part.sha256) for part in parts]
     connection.execute(sql_text("store"))
-    _insert(connection, "store.version_parts", pl.DataFrame(membership, orient="row"))
+    rows = pl.DataFrame(membership, ["version", "name", "part", "sha256"], orient="row")
+    _insert(connection, "store.version_parts", rows)
     return frozenset(lost)
 
 
