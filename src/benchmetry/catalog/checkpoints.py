@@ -65,10 +65,8 @@ def _in_folder(source: str, model: str) -> tuple[Checkpoint | None, bool]:
     path = PurePosixPath(source.replace("\\", "/"))
     for part in (path.with_name(path.stem), *path.parents) if path.stem else ():
         if found := parse_checkpoint(part.name):
-            unnamed = not model or model == path.stem
-            return Checkpoint((found.run or part.parent.name) if unnamed else model, found.step, found.sure), bool(
-                found.run
-            )
+            run = model if model and model != path.stem else found.run or part.parent.name
+            return replace(found, run=run), bool(found.run)
     return None, False
 
 
@@ -104,12 +102,10 @@ def find_checkpoints(names: pl.DataFrame, aliases: Aliases) -> pl.DataFrame:
             spelt = tidy(found.run) or UNNAMED_RUN
             run = next((alias.name for alias in reversed(aliases.chain("model", source, spelt)) if alias.line), spelt)
             rows.append((source, spelling, spelt, fold(run), run, found.step, found.sure, needs_others))
-    schema = dict.fromkeys(("source", "spelling", "run_spelling", "key", "training_run"), pl.String) | {
-        "step": pl.Int64
-    }
+    texts = dict.fromkeys(("source", "spelling", "run_spelling", "key", "training_run"), pl.String)
     step = pl.col("step")
     return (
-        pl.DataFrame(rows, {**schema, "sure": pl.Boolean, "needs_others": pl.Boolean}, orient="row")
+        pl.DataFrame(rows, {**texts, "step": pl.Int64, "sure": pl.Boolean, "needs_others": pl.Boolean}, orient="row")
         .filter((pl.col("sure").any() | (step.max() >= _LEAST_STEP)).over("key"))
         .filter(~pl.col("needs_others") | (step.n_unique().over("key") > 1))
         .filter((pl.col("training_run") != UNNAMED_RUN) | (step.n_unique().over("key") >= _LEAST_UNNAMED))

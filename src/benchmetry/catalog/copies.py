@@ -43,8 +43,7 @@ def mark_republished(rows: pl.DataFrame) -> pl.DataFrame:
     current = pl.format("A copy from {}, which itself gives {}.", "source_first", "score_first")
     for copies in (_equal_copies, _renamed_copies, _inherited_copies):
         rows = _mark(rows, copies(counted), same)
-    rows = _mark(rows, _outdated_copies(counted), current)
-    return rows
+    return _mark(rows, _outdated_copies(counted), current)
 
 
 def _equal_copies(counted: pl.DataFrame) -> pl.DataFrame:

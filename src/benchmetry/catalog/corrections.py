@@ -57,10 +57,8 @@ def corrected(
 
 
 def _with_replacements(rows: pl.DataFrame) -> pl.DataFrame:
-    is_corrected, place = (
-        pl.col("line").is_not_null(),
-        pl.format(f"{CORRECTIONS}, line {{}}: {{}}", "line", "correction"),
-    )
+    is_corrected = pl.col("line").is_not_null()
+    place = pl.format(f"{CORRECTIONS}, line {{}}: {{}}", "line", "correction")
     status = pl.col("status").replace(_DOUBTS_ABOUT_THE_VALUE, COUNTED)
     replacements = rows.drop_nulls("corrected_to").with_columns(
         score="corrected_to",
@@ -79,16 +77,14 @@ def _with_replacements(rows: pl.DataFrame) -> pl.DataFrame:
 
 def _check_scale(line: dict[str, Any], matches: pl.DataFrame) -> None:
     """A source may write fractions, but a correction is in the warehouse's unit."""
-    score, percents = line["score"], matches.filter(unit="percent")["score"]
+    score, percents, place = line["score"], matches.filter(unit="percent")["score"], f"line {line['row']}"
     if score is None or percents.is_empty():
         return
     if not 0 <= score <= 100 and percents.is_between(0, 100).all():
-        raise InputError(
-            CORRECTIONS, f"score is {score:g}, but this benchmark runs from 0 to 100", f"line {line['row']}"
-        )
+        raise InputError(CORRECTIONS, f"score is {score:g}, but this benchmark runs from 0 to 100", place)
     if 0 < score <= 1 and not line["is_percent"] and (percents > 1).all():
         cause = f"score is {score:g}, which may be a fraction; write {100 * score:g}% or {score:g}%"
-        raise InputError(CORRECTIONS, cause, f"line {line['row']}")
+        raise InputError(CORRECTIONS, cause, place)
 
 
 class _Finder:

@@ -152,18 +152,12 @@ def _judged(
 
 def observation_notes(observations: pl.DataFrame, models: pl.DataFrame) -> list[tuple[str, str]]:
     """By benchmark or model, what a user should know of the scores that were held out, converted or at odds."""
-    notes = []
-    told = pl.col("status").is_in(["mixed units", "ambiguous", "partial", "lacks modality"]) | pl.col(
-        "note"
-    ).str.contains("^The same score as under ")
-    for benchmark, status, note, n in (
-        observations.filter(told).group_by("benchmark", "status", "note").len().iter_rows()
-    ):
+    notes, says = [], pl.col("note").str.starts_with
+    doubted = pl.col("status").is_in(["mixed units", "ambiguous", "partial", "lacks modality"])
+    told = observations.filter(doubted | says("The same score as under "))
+    for benchmark, status, note, n in told.group_by("benchmark", "status", "note").len().rows():
         notes.append((benchmark, f"{counted(n, 'score')} left out of the matrix ({status}). {note}"))
-    converted = (
-        observations.filter(pl.col("note").str.starts_with("Reported as ")).group_by("benchmark", "source").len()
-    )
-    for benchmark, source, n in converted.iter_rows():
+    for benchmark, source, n in observations.filter(says("Reported as ")).group_by("benchmark", "source").len().rows():
         notes.append((benchmark, f"{counted(n, 'chance-normalised score')} from {source} put back on the raw scale."))
     return sorted(notes + version_notes(observations) + _score_clashes(observations, models))
 
@@ -193,16 +187,11 @@ def _score_clashes(observations: pl.DataFrame, models: pl.DataFrame) -> list[tup
         .agg(n=pl.col("benchmark").n_unique(), gap=(pl.col("score") - pl.col("score_b")).median().abs())
         .filter(pl.col("gap") > pl.when(pl.col("n") > 1).then(WIDE_GAP).otherwise(3 * WIDE_GAP))
     )
-    return [
-        (
-            canonical,
-            _clash(source_a, a, source_b, b, f"by {gap:.0f} points, as the median over {counted(n, 'benchmark')}"),
-        )
-        for canonical, source_a, a, source_b, b, n, gap in gaps.iter_rows()
-    ]
+    return [(canonical, _clash(*found)) for canonical, *found in gaps.iter_rows()]
 
 
-def _clash(source_a: str, a: str, source_b: str, b: str, gap: str) -> str:
+def _clash(source_a: str, a: str, source_b: str, b: str, n: int, points: float) -> str:
+    gap = f"by {points:.0f} points, as the median over {counted(n, 'benchmark')}"
     if a != b:
         return f"These may be two models: {a!r} in {source_a} and {b!r} in {source_b} differ {gap}."
     advice = "Put a wrong score right in corrections.csv, or tell two models of one name apart in aliases.csv."

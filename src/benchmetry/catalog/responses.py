@@ -125,11 +125,9 @@ def code_responses(read: pl.LazyFrame, names: pl.DataFrame) -> CodedResponses:
 def in_order(rows: pl.DataFrame, owner: str) -> pl.DataFrame:
     """The rows by owner and item. The given frame is emptied, so that one column is copied at a time."""
     key = rows.lazy().select(pl.col(owner).cast(pl.UInt64) * 2**32 + pl.col("item")).collect().to_series()
-    if key.is_sorted():
-        return pl.DataFrame([rows.drop_in_place(name).rechunk() for name in rows.columns])
-    order = pl.Series(np.argsort(key.to_numpy()).astype(np.uint32))
+    order = slice(None) if key.is_sorted() else pl.Series(np.argsort(key.to_numpy()).astype(np.uint32))
     del key
-    return pl.DataFrame([rows.drop_in_place(name).rechunk().gather(order) for name in rows.columns])
+    return pl.DataFrame([rows.drop_in_place(name).rechunk()[order] for name in rows.columns])
 
 
 def same_as_previous(rows: pl.DataFrame, owner: str) -> pl.Series:

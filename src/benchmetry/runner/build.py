@@ -176,6 +176,7 @@ class Build:
 
     def publish(self, tables: Tables) -> Version | None:
         """Publish this date's tables, unless a version already has them. None means that no source exists yet."""
+        stored_bank.cache_clear()
         previous, parts = in_effect(self._versions, self.as_of), _parts(tables)
         if not previous and not any(state.content for state in self.states):
             return None
@@ -215,6 +216,5 @@ class Build:
         if previous and version.has_inputs_of(previous):
             version = version.model_copy(update={"repeats": previous.first_version})
         self.progress("Publishing")
-        stored_bank.cache_clear()
         publish(self.project, version)
         return version

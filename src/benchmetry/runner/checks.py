@@ -147,11 +147,8 @@ def _failures(table: Table, rules: list[_Rule], frame: pl.DataFrame) -> Iterator
     checked = frame.select(*dict.fromkeys(name for rule in rules for name in rule.columns))
     suite = great_expectations().ExpectationSuite(name=table.name, expectations=[rule.build() for rule in rules])
     # Every rule is about one row, so the distinct rows settle it. A million responses have a handful.
-    if (
-        _batch(checked.lazy().unique().collect(engine="streaming"))
-        .validate(suite, result_format="BOOLEAN_ONLY")
-        .success
-    ):
+    distinct = checked.lazy().unique().collect(engine="streaming")
+    if _batch(distinct).validate(suite, result_format="BOOLEAN_ONLY").success:
         return
     batch = _batch(checked)
     outcomes = [(rule, batch.validate(rule.build(), result_format="SUMMARY")) for rule in rules]

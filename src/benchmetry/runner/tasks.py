@@ -70,9 +70,8 @@ def run_task(task: Task, map_function: MapFunction = map_in_turn) -> Work:
 @lru_cache(maxsize=1)
 def stored_bank(store: Store, responses: Parts, runs: Parts, items: Parts) -> Bank:
     """One stage after another reads the same bank, and decoding a large one takes as long as fitting it."""
-    return Bank.of(
-        store.scan(FITTED_RESPONSES, responses), store.load(FITTED_RUNS, runs), store.load(FITTED_ITEMS, items)
-    )
+    rows = store.scan(FITTED_RESPONSES, responses)
+    return Bank.of(rows, store.load(FITTED_RUNS, runs), store.load(FITTED_ITEMS, items))
 
 
 def _stored(store: Store, outputs: Outputs, benchmark: str | None) -> Iterator[tuple[str, Parts]]:

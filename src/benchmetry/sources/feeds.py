@@ -45,10 +45,8 @@ def _check_choice(project: Project) -> None:
     choice, feeds = project.settings.sources, project.settings.feeds
     for key, names in (("only", choice.only), ("exclude", choice.exclude)):
         for name in sorted(set(names) - PUBLIC_SOURCES.keys()):
-            known = ", ".join(PUBLIC_SOURCES)
-            raise BenchmetryError(
-                f"benchmetry.toml, sources.{key}: {name!r} is not one of the public sources: {known}."
-            )
+            cause = f"{name!r} is not one of the public sources: {', '.join(PUBLIC_SOURCES)}"
+            raise BenchmetryError(f"benchmetry.toml, sources.{key}: {cause}.")
     licences = {source.licence for source in PUBLIC_SOURCES.values()} | {f.licence for f in feeds.values() if f.licence}
     for words in choice.exclude_licences:
         if not any(names_licence(words, licence) for licence in licences):
@@ -60,14 +58,10 @@ def drop_folder(project: Project) -> Path:
     return project.root / project.settings.schedule.drop_folder
 
 
-def _mirror(project: Project) -> Path | None:
-    return project.root / project.settings.mirror if project.settings.mirror else None
-
-
 def feed_offers(project: Project, name: str) -> list[Offer]:
     settings = project.settings
     if name in public_names(project):
-        return [public_offer(name, _mirror(project))]
+        return [public_offer(name, project.root / settings.mirror if settings.mirror else None)]
     if name == DROP_FOLDER:
         return _dropped(project, [offer for feed in settings.feeds for offer in feed_offers(project, feed)])
     feed = settings.feeds[name]
@@ -169,11 +163,13 @@ def run_offers(project: Project, day: date, *, public: bool = False, mirror: Pat
     if public or mirror:
         _refuse_if_simulated(project)
     names = feed_names(project) if day == today() else []
-    offers = [offer for name in names if name in settings.feeds for offer in feed_offers(project, name)]
-    dropped = _dropped(project, offers) if DROP_FOLDER in names else []
-    if mirror or (day == today() and not settings.simulated and (public or settings.public)):
-        offers = [*(public_offer(name, mirror or _mirror(project)) for name in public_names(project)), *offers]
-    return dropped + offers
+    if public and day == today() and not settings.public:
+        names += public_names(project)
+    offers = [offer for name in names if name != DROP_FOLDER for offer in feed_offers(project, name)]
+    if mirror:
+        offers = [offer for offer in offers if not offer.public]
+        offers += [public_offer(name, mirror) for name in public_names(project)]
+    return [*(_dropped(project, offers) if DROP_FOLDER in names else ()), *offers]
 
 
 def _refuse_if_simulated(project: Project) -> None:

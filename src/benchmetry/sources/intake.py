@@ -145,7 +145,8 @@ def _describe(
 ) -> Content:
     # A file that is given again with no options is read as it was last time.
     remembered = before.options if before else {}
-    if before and not offer.options and "model" in remembered and _hashes(files) != _hashes(before.files):
+    is_changed = before and [file.sha256 for file in files] != [file.sha256 for file in before.files]
+    if is_changed and not offer.options and "model" in remembered:
         cause = f"it has changed since it was read with --model {remembered['model']}. Whose results are these?"
         flags = " and the other flags" if len(remembered) > 1 else ""
         raise InputError(files[0].name, f"{cause} Run it with --model NAME{flags}")
@@ -164,10 +165,6 @@ def _describe(
         credit=offer.credit,
         simulated=project.settings.simulated,
     )
-
-
-def _hashes(files: Sequence[RawFile]) -> list[str]:
-    return [file.sha256 for file in files]
 
 
 def _trial_reading(project: Project, offer: Offer, before: Content) -> StoredReading:

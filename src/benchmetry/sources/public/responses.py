@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from typing import Any
 
 from benchmetry.sources.ledger import BadRow, Ledger
@@ -12,6 +13,7 @@ from benchmetry.sources.reading import Document
 from benchmetry.tables.readings import READ_ITEMS, READ_RESPONSES, READ_RUNS
 
 _COLLECTOR = "dariakryvosheieva/agent-psychometrics"
+Describe = Callable[[str], Mapping[str, Any]]
 
 
 def add_responses(
@@ -36,10 +38,7 @@ def add_repositories(ledger: Ledger, instances: Iterable[tuple[str, str]]) -> No
         ledger.add(READ_ITEMS, benchmark=benchmark, item=item, subset=parts and f"{parts[1]}/{parts[2]}")
 
 
-def read_subjects(
-    document: Document, ledger: Ledger, benchmark: str, describe: Callable[[str], Mapping[str, Any]]
-) -> None:
-    """Read a bank with a line for each run. `describe` turns a `subject_id` into columns of `read_runs`."""
+def _read_subjects(benchmark: str, describe: Describe, document: Document, ledger: Ledger) -> None:
     seen = set[tuple[str, str]]()
     for entry in numbered_entries(json_lines(document)):
         with ledger.row(entry.line, {"subject_id": entry.raw.get("subject_id")}):
@@ -47,11 +46,15 @@ def read_subjects(
             if not results:
                 raise BadRow("it has no responses")
             ledger.add(READ_RUNS, benchmark=benchmark, **run)
-            add_responses(
-                ledger, {"benchmark": benchmark, "model": run["model"], "harness": run["harness"]}, results, {}
-            )
+            subject = {"benchmark": benchmark, "model": run["model"], "harness": run["harness"]}
+            add_responses(ledger, subject, results, {})
             seen.update((benchmark, item) for item in results)
     add_repositories(ledger, seen)
+
+
+def bank_of_subjects(title: str, folder: str, benchmark: str, describe: Describe) -> PublicSource:
+    """A bank with a line for each run. `describe` turns a `subject_id` into columns of `read_runs`."""
+    return item_bank(title, folder, partial(_read_subjects, benchmark, describe))
 
 
 def item_bank(title: str, folder: str, reader: Callable[[Document, Ledger], None]) -> PublicSource:

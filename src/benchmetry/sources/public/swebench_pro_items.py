@@ -3,9 +3,7 @@
 import re
 
 from benchmetry.conventions import INDEPENDENT
-from benchmetry.sources.ledger import Ledger
-from benchmetry.sources.public.responses import item_bank, read_subjects
-from benchmetry.sources.reading import Document
+from benchmetry.sources.public.responses import bank_of_subjects
 
 
 def _describe(subject: str) -> dict[str, str]:
@@ -15,8 +13,4 @@ def _describe(subject: str) -> dict[str, str]:
     return {"model": model, "harness": harness, "measured_by": INDEPENDENT}
 
 
-def read(document: Document, ledger: Ledger) -> None:
-    read_subjects(document, ledger, "swe_bench_pro", _describe)
-
-
-SOURCE = item_bank("SWE-bench Pro", "swebench_pro", read)
+SOURCE = bank_of_subjects("SWE-bench Pro", "swebench_pro", "swe_bench_pro", _describe)

@@ -2,9 +2,7 @@
 
 from typing import Any
 
-from benchmetry.sources.ledger import Ledger
-from benchmetry.sources.public.responses import item_bank, read_subjects
-from benchmetry.sources.reading import Document
+from benchmetry.sources.public.responses import bank_of_subjects
 from benchmetry.sources.tabular.dates import parse_date
 
 
@@ -14,8 +12,4 @@ def _describe(folder: str) -> dict[str, Any]:
     return {"model": folder, "harness": folder, "label": folder, "n_planned": 500, "measured_on": day}
 
 
-def read(document: Document, ledger: Ledger) -> None:
-    read_subjects(document, ledger, "swe_bench_verified", _describe)
-
-
-SOURCE = item_bank("SWE-bench Verified", "swebench_verified", read)
+SOURCE = bank_of_subjects("SWE-bench Verified", "swebench_verified", "swe_bench_verified", _describe)

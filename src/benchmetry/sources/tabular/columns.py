@@ -137,9 +137,8 @@ class Columns:
 
     def tells_apart(self, *places: int | None) -> bool:
         """Whether no two rows are the same in these columns and the keys."""
-        return self.body.distinct(*{*self.keys.values(), *(at for at in places if at is not None)}) == len(
-            self.body.lines
-        )
+        chosen = {*self.keys.values(), *(at for at in places if at is not None)}
+        return self.body.distinct(*chosen) == len(self.body.lines)
 
     def choices(self, name: str, candidates: Iterable[int]) -> list[dict[str, Any]]:
         """The options that would give a field to each of some columns."""

@@ -69,14 +69,10 @@ def subjects_grid(records: Iterable[tuple[int, Any]], name: str, options: ReadOp
             rows, lines = [], []
     builder.add_rows(rows, lines)
     cells, numbers, _ = builder.finish(header=["item", "score", "successes", "trials"])
-    columns = [cells.codes[:, at] for at in range(4 if cells.codes[1:, 2:].any() else 2)]
+    results = cells.codes.T[: 4 if cells.codes[1:, 2:].any() else 2]
     described = _describe(subjects, options)
     # One dictionary has to serve every column.
     merged = Cells.of(chain(cells.texts, *([field, *texts] for field, texts in described.items())))
     known, added = np.split(merged.codes, [len(cells.texts)])
-    columns = [each.repeat([1, *counts]) for each in added.reshape(len(described), -1)] + [
-        known[each] for each in columns
-    ]
-    return CellGrid(
-        "py-irt", Cells(np.stack(columns).T, merged.texts), numbers, headed=True, faults=faults, mapped=True
-    )
+    codes = np.vstack([added.reshape(len(described), -1).repeat([1, *counts], axis=1), known[results]]).T
+    return CellGrid("py-irt", Cells(codes, merged.texts), numbers, headed=True, faults=faults, mapped=True)
