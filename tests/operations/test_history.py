@@ -54,3 +54,20 @@ def test_a_damaged_history_is_named_with_its_cure(project):
     write(project / "store/dagster/history/runs.db", "not a database" * 100)
     with pytest.raises(BenchmetryError, match=r"delete .*history"), open_history(Project.open(project)):
         pass
+
+
+def test_a_materialisation_of_this_run_is_not_given_for_another_date(tmp_path):
+    @dg.asset(partitions_def=dg.StaticPartitionsDefinition(["first", "second"]))
+    def dated():
+        pass
+
+    with open_history(Project.open(tmp_path, create=True)) as history:
+        for day in ("first", "second"):
+            dg.materialize([dated], instance=history, partition_key=day)
+        for day in ("first", "second"):
+            asked = dg.AssetRecordsFilter(dated.key, asset_partitions=[day])
+            assert [record.partition_key for record in history.fetch_materializations(asked, 1).records] == [day]
+            tags = history.event_log_storage.get_latest_tags_by_partition(
+                dated.key, dg.DagsterEventType.ASSET_MATERIALIZATION, ["dagster/data_version"], asset_partitions=[day]
+            )
+            assert list(tags) == [day]
