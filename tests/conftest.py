@@ -13,6 +13,7 @@ from benchmetry.assets.calibration import complete_scores, fit_reference
 from benchmetry.warehouse import database
 from support import DATA, benchmetry
 from support.projects import only_stages
+from support.steps import with_dagster, without_dagster
 
 LONGEST = {"operations", "docs", "report"}
 
@@ -61,6 +62,19 @@ def _declare_the_tables_once(tmp_path_factory):
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(database, "fill_database", fill_a_copy)
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _leave_dagster_out():
+    """A command in this process runs its steps in a plain loop, unless the test asks for `through_dagster`."""
+    with without_dagster():
+        yield
+
+
+@pytest.fixture
+def through_dagster():
+    with with_dagster():
         yield
 
 

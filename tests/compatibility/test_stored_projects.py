@@ -17,7 +17,7 @@ from support.projects import invoke
 
 
 @pytest.mark.parametrize("format_version", range(1, FORMAT_VERSION + 1))
-def test_an_old_folder_keeps_its_history_and_takes_a_new_version(format_version, tmp_path):
+def test_an_old_folder_keeps_its_history_and_takes_a_new_version(format_version, tmp_path, through_dagster):
     shutil.unpack_archive(Path(__file__).with_name(f"format-{format_version}.zip"), tmp_path)
     # A new setting forces a version, from the stored snapshots alone.
     (tmp_path / "benchmetry.toml").write_text('simulated = true\n[catalog]\npolicy = "median"\n')

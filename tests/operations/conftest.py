@@ -1,12 +1,13 @@
 import pytest
 
 from support.projects import MARCH, copy_of, invoke, only_stages, scores_csv, write
+from support.steps import with_dagster
 
 
 @pytest.fixture(scope="session")
 def _march(tmp_path_factory):
     root = tmp_path_factory.mktemp("march")
-    with only_stages():
+    with only_stages(), with_dagster():
         invoke(root, "run", write(root / "first.csv", scores_csv()), "--as-of", MARCH)
     return root
 

@@ -72,7 +72,7 @@ def test_a_cut_snapshot_with_nothing_to_stand_in_stops_the_release(project):
 
 
 @pytest.mark.parametrize("lose_warehouse", [False, True])
-def test_lost_and_damaged_tables_of_every_version_come_back(april, lose_warehouse):
+def test_lost_and_damaged_tables_of_every_version_come_back(april, lose_warehouse, through_dagster):
     for number, path in enumerate(sorted((april / "store/tables").iterdir())):
         path.unlink() if number % 2 else path.write_bytes(path.read_bytes()[:-9])
     if lose_warehouse:
@@ -113,7 +113,7 @@ def test_a_backup_without_what_the_manual_leaves_out_restores(april, tmp_path):
     assert query(restored, HISTORY) == query(april, HISTORY)
 
 
-def test_a_failed_release_shows_until_it_is_cured_and_calls_the_hook_once(project):
+def test_a_failed_release_shows_until_it_is_cured_and_calls_the_hook_once(project, through_dagster):
     said = []
     write(project / "benchmetry.toml", 'schedule.on_failure = ["sh", "-c", "cat >> hook.txt"]')
     alerts = Alerts(Project(project), said.append)

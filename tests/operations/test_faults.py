@@ -165,7 +165,7 @@ def test_a_run_waits_for_another_and_then_publishes_under_an_analyst_who_holds_t
     assert query(project, STATE) == [(12, 12, 3)]
 
 
-def test_a_failed_check_names_the_rows_and_blocks_every_way_to_publish(project):
+def test_a_failed_check_names_the_rows_and_blocks_every_way_to_publish(project, through_dagster):
     def miscounted(real, inputs):
         tables = real(inputs)
         return {**tables, SCORES: tables[SCORES].with_columns(n_observations=pl.lit(0))}

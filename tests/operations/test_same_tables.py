@@ -88,7 +88,9 @@ def cluster(tmp_path):
         yield address, client, workers
 
 
-def test_a_cluster_gives_the_tables_of_a_local_run_even_when_a_worker_is_killed(local, cluster, tmp_path):
+def test_a_cluster_gives_the_tables_of_a_local_run_even_when_a_worker_is_killed(
+    local, cluster, tmp_path, through_dagster
+):
     address, client, workers = cluster
     remote = write(tmp_path / "remote/benchmetry.toml", f'[cluster]\naddress = "{address}"\n').parent
     archive = copy_of(local.archive, remote / "archive")

@@ -14,8 +14,7 @@ from benchmetry.assets.catalog import build_catalogue, resolve_names
 from benchmetry.assets.overall import rank_models
 from benchmetry.assets.scores import score_matrix
 from benchmetry.cli.main import cli
-from benchmetry.pipelines import automation, definitions, resources, site
-from benchmetry.pipelines.launch import run_release
+from benchmetry.pipelines import automation, definitions, launch, resources, site
 from benchmetry.runner.build import READ_TABLES, Build
 from benchmetry.runner.shares import tables_needed
 from benchmetry.runner.stage import stage
@@ -58,7 +57,7 @@ def invoke(project, *arguments):
 def release(root, day):
     """Publish a date from the snapshots that are filed already. Returns the build, which lists what it computed."""
     build = Build(Project.open(root), day, stages.STAGES)
-    run_release(build)
+    launch.run_release(build)
     return build
 
 
