@@ -6,9 +6,10 @@ BIN := .venv/bin
 demo: .venv/installed
 	$(BIN)/benchmetry demo
 
+# Three workers keep two cores busy, since some tests wait for a server.
 test: .venv/installed-dev
 	$(BIN)/python -m compileall -q src assets pipelines sql
-	$(BIN)/pytest -q -n 2 --dist loadgroup --no-loadscope-reorder
+	$(BIN)/pytest -q -n 3 --dist loadgroup --no-loadscope-reorder
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

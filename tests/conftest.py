@@ -15,7 +15,12 @@ from support import DATA, benchmetry
 from support.projects import only_stages
 from support.steps import with_dagster, without_dagster
 
-LONGEST = {"operations", "docs", "report"}
+# The longest go first, so that all workers end together. The second and third build the public project and the demo.
+FIRST = (
+    *("operations/test_serve.py", "operations/test_public.py", "docs/test_manual.py", "report"),
+    *("operations/test_same_tables.py", "compression", "operations/test_publishing.py", "scales/test_overall.py"),
+    *("logs/test_real_harnesses.py", "operations/test_faults.py", "calibration/test_complete.py"),
+)
 
 
 def built_once(tmp_path_factory, name, *arguments):
@@ -31,7 +36,8 @@ def built_once(tmp_path_factory, name, *arguments):
 
 
 def pytest_configure():
-    # Tests run side by side, and idle BLAS threads spin.
+    # Tests run side by side, and idle threads spin.
+    os.environ.setdefault("POLARS_MAX_THREADS", "1")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     threadpool_limits(1)
     # As in the command: most objects come from imports, and live on.
@@ -40,11 +46,15 @@ def pytest_configure():
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """One worker takes a whole folder, whose tests share projects. The longest go first, so that all end together."""
+    """One worker takes a whole file, or a whole folder if its files share projects."""
+
+    def group(item):
+        folder = item.path.parent.name
+        return folder if folder in FIRST else f"{folder}/{item.path.name}"
+
     for item in items:
-        item.add_marker(pytest.mark.xdist_group(item.path.parent.name))
-    # `test_public.py` ends its folder, by when the other worker has built the public project.
-    items.sort(key=lambda item: (item.path.parent.name not in LONGEST, item.path.name == "test_public.py"))
+        item.add_marker(pytest.mark.xdist_group(group(item)))
+    items.sort(key=lambda item: FIRST.index(group(item)) if group(item) in FIRST else len(FIRST))
 
 
 @pytest.fixture(scope="session", autouse=True)

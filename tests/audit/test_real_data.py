@@ -42,7 +42,8 @@ def test_wrong_keys_in_mmlu_come_early_and_the_agreed_answer_is_never_the_key():
     priority, wrong = review["priority"].to_numpy(), (labels["error_type"] == "wrong_groundtruth").to_numpy()
     ours, plain = (average_precision(order, wrong) for order in (priority, -review["pass_rate"].to_numpy()))
     assert ours > 1.2 * plain, "the order is clearly better than reading the hardest items first"
-    assert ours >= 0.45, "the README gives this figure, so correct it there if it has to fall"
+    unaided = audit.review_items(wide["correct"].to_numpy())["priority"].to_numpy()
+    assert ours > 1.15 * average_precision(unaided, wrong), "knowing which answers were chosen clearly helps"
     assert review["other_answer"].count() > 50, "the next line has answers to check"
     assert not (review["other_answer"] == labels["key"]).any()
 

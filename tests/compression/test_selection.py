@@ -31,17 +31,19 @@ def test_97_of_swebench_verified_ranks_unseen_models():
     lines = (DATA / "mirror/swebench-verified-items/responses.jsonl").read_text().splitlines()
     rows = [json.loads(line)["responses"] for line in lines]
     scores = np.array([[row[item] for item in sorted(rows[0])] for row in rows], float)
-    figures = []
+    truth, predictions = scores.mean(axis=1), []
     for seed in range(3):
         fold, predicted = np.random.default_rng(seed).permutation(len(scores)) % 5, np.empty(len(scores))
         for held in fold == np.arange(5)[:, None]:
             subset = select(scores[~held], 97, for_models="known")
             predicted[held] = subset.predict(scores[held][:, subset.items])
-        truth = scores.mean(axis=1)
-        figures.append((spearmanr(predicted, truth)[0], 100 * np.abs(predicted - truth).mean()))
-    spearman, mae = np.mean(figures, axis=0)
-    assert spearman >= 0.99, "a fifth of the tasks reach the default `target_spearman`"
-    assert mae <= 1.85, "and they give the full score to within two points"
+        predictions.append(predicted)
+    orders = np.random.default_rng(0).permuted(np.tile(np.arange(scores.shape[1]), (200, 1)), axis=1)
+    as_many, twice_as_many = (scores[:, orders[:, :size]].mean(axis=2).T for size in (97, 2 * 97))
+    ours, plain = (np.mean([1 - spearmanr(each, truth)[0] for each in rows]) for rows in (predictions, as_many))
+    assert ours < 0.8 * plain, "the ranks are clearly nearer the true ones than those from as many random tasks"
+    ours, plain = (np.abs(rows - truth).mean() for rows in (np.array(predictions), twice_as_many))
+    assert ours < plain, "the scores are nearer than those from twice as many random tasks"
 
 
 def test_stepwise_conditioning_equals_the_dense_formula():

@@ -1,5 +1,6 @@
 """The manual's commands, SQL and Python run; its links resolve; its generated pages are current."""
 
+import io
 import os
 import re
 import runpy
@@ -7,20 +8,28 @@ import shlex
 import shutil
 import subprocess
 import sys
-from contextlib import chdir, nullcontext
+from contextlib import chdir, nullcontext, redirect_stdout
 from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 
+from benchmetry.assets.catalog import reconcile_runs
+from benchmetry.assets.comparison import compare_runs
+from benchmetry.assets.revisions import compare_revisions, list_revisions
 from benchmetry.cli.main import cli
 from benchmetry.warehouse.reader import Warehouse
 from support import ROOT
-from support.projects import RANKING, only_stages
+from support.projects import RANKING, only_stages, write
 
 PAGES = sorted([ROOT / "README.md", *(ROOT / "docs").rglob("*.md")])
-# After a run, these pages show only scores, estimates and ranks, so their runs leave out the other stages.
-SHORT_RUNS = {"catalogue.md": (), "your-data.md": (), "sql.md": RANKING}
+# After a run, these pages show only the tables of a few stages, so their runs leave out the others.
+SHORT_RUNS = {
+    "catalogue.md": (),
+    "your-data.md": (),
+    "sql.md": RANKING,
+    "repairing.md": (list_revisions, reconcile_runs, compare_runs, compare_revisions),
+}
 GENERATE = runpy.run_path(str(ROOT / "docs/generate.py"))
 # As Polars prints one, or as a command does: nothing follows the rule beneath the headers.
 EMPTY_TABLE = re.compile(r"^shape: \(0,|^─+\n(\n|\Z)", re.MULTILINE)
@@ -60,11 +69,12 @@ def run_sql(code, project, _):
             assert warehouse.query(statement).height, f"no rows from {statement}"
 
 
-def run_python(code, project, _):
-    environment = {**os.environ, "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
-    done = subprocess.run([sys.executable, "-c", code], cwd=project, env=environment, capture_output=True, text=True)
-    assert done.returncode == 0, f"{code}\n{done.stdout}\n{done.stderr}"
-    assert not EMPTY_TABLE.search(done.stdout), f"no rows from {code}\n{done.stdout}"
+def run_python(code, project, scratch):
+    script = write(scratch / "example.py", code)
+    with pytest.MonkeyPatch.context() as patch, chdir(project), redirect_stdout(io.StringIO()) as shown:
+        patch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+        runpy.run_path(str(script), run_name="__main__")
+    assert not EMPTY_TABLE.search(shown.getvalue()), f"no rows from {code}\n{shown.getvalue()}"
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=page_id)
@@ -77,6 +87,13 @@ def test_the_examples_run_in_the_demo_project(page, demo_project, tmp_path):
     # A page's Python blocks continue one another.
     if script := "\n".join(code for kind, code in blocks(page) if kind == "python"):
         run_python(script, project, tmp_path)
+
+
+def test_the_package_alone_is_all_that_a_fresh_interpreter_must_import(demo_project):
+    """The examples run in this process, where every module is loaded already."""
+    script = "import benchmetry; print(benchmetry.open('.').best().rows.height)"
+    done = subprocess.run([sys.executable, "-c", script], cwd=demo_project, capture_output=True, text=True)
+    assert done.stdout == "10\n", done.stderr
 
 
 @pytest.mark.parametrize(

@@ -19,6 +19,10 @@ from support.projects import invoke, write
 
 TOOLS = ROOT / ".tools" / "harnesses" / "bin"
 SCRIPTS = Path(__file__).with_name("harness_scripts")
+# The `lm_eval` command, without its index of the thousands of tasks that it ships.
+LM_EVAL = """import functools, lm_eval.__main__, lm_eval.tasks as tasks
+tasks.TaskManager = functools.partial(tasks.TaskManager, include_defaults=False)
+lm_eval.__main__.cli_evaluate()"""
 pytestmark = pytest.mark.skipif(
     not (TOOLS / "inspect").exists(), reason="install tests/harness-requirements.txt into .tools/harnesses"
 )
@@ -114,7 +118,7 @@ def test_lm_eval_runs_a_subset(folder):
     invoke(project, "subset", "toy", "--size", 10, "--for", "lm-eval", "--output", subset)
     tool(
         folder,
-        "lm_eval",
+        *("python", "-c", LM_EVAL),
         *("--model", "dummy", "--model_args", "pretrained=sim/new", "--include_path", "tasks"),
         *("--tasks", ",".join(json.loads(subset.read_text())), "--samples", subset),
         *("--log_samples", "--output_path", "lm-eval-subset"),

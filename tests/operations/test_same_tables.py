@@ -19,6 +19,7 @@ from benchmetry.warehouse.versions import load_versions
 from support import benchmetry, query
 from support.processes import background, free_port, wait_until
 from support.projects import APRIL, MARCH, MAY, copy_of, invoke, release, responses_csv, scores_csv, write
+from support.steps import with_dagster
 
 DASK = Path(sys.executable).with_name("dask")
 LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
@@ -59,12 +60,13 @@ def test_only_the_changed_benchmarks_are_recomputed_and_stored(local):
     assert query(local.root, copies.format("store")) == [("added", 1), ("moving", 2), ("steady", 1)]
 
 
-def test_the_order_of_arrival_the_row_order_and_the_hash_seed_change_no_result(local, tmp_path, monkeypatch):
-    """The tolerance is zero: no fit starts from an earlier version's."""
+def test_the_order_of_arrival_the_row_order_the_hash_seed_and_threads_change_no_result(local, tmp_path, monkeypatch):
+    """Nor does Dagster, which `local` ran without. The tolerance is zero: no fit starts from an earlier version's."""
     for name, text in (ARRIVALS[MARCH] | ARRIVALS[APRIL] | ARRIVALS[MAY]).items():
         header, *rows = text.splitlines(keepends=True)
         write(tmp_path / f"archive/{MAY}/{name}", header + "".join(random.Random(1).sample(rows, len(rows))))
     monkeypatch.setenv("PYTHONHASHSEED", "2" if os.environ.get("PYTHONHASHSEED") == "1" else "1")
+    monkeypatch.setenv("POLARS_MAX_THREADS", "4")
     benchmetry(tmp_path, "backfill", tmp_path / "archive", "--from", MAY, "--to", MAY)
     gradual, at_once = tables(local.root)[MAY], tables(tmp_path)[MAY]
     assert gradual["estimate_sources"] and gradual["item_parameters"]
@@ -88,9 +90,7 @@ def cluster(tmp_path):
         yield address, client, workers
 
 
-def test_a_cluster_gives_the_tables_of_a_local_run_even_when_a_worker_is_killed(
-    local, cluster, tmp_path, through_dagster
-):
+def test_a_cluster_gives_the_tables_of_a_local_run_even_when_a_worker_is_killed(local, cluster, tmp_path):
     address, client, workers = cluster
     remote = write(tmp_path / "remote/benchmetry.toml", f'[cluster]\naddress = "{address}"\n').parent
     archive = copy_of(local.archive, remote / "archive")
@@ -106,7 +106,8 @@ def test_a_cluster_gives_the_tables_of_a_local_run_even_when_a_worker_is_killed(
         killed.result()
     # Several dates go to the workers whole, and a single one benchmark by benchmark.
     tasks_before = client.run_on_scheduler(lambda dask_scheduler: dask_scheduler.n_tasks)
-    invoke(remote, "backfill", archive, "--from", MAY, "--to", MAY)
+    with with_dagster():
+        invoke(remote, "backfill", archive, "--from", MAY, "--to", MAY)
     by_benchmark = sum(task.benchmark is not None for task in local.computed)
     assert client.run_on_scheduler(lambda dask_scheduler: dask_scheduler.n_tasks) >= tasks_before + by_benchmark
     assert tables(remote) == tables(local.root)

@@ -12,11 +12,12 @@ import requests
 from benchmetry.pipelines import automation, build_definitions
 from benchmetry.warehouse import code_version
 from benchmetry.warehouse.project import Project, today
+from benchmetry.warehouse.snapshots import Snapshots
 from benchmetry.warehouse.versions import in_effect, load_versions
 from support import PROGRAM, query
 from support.feed_server import Answer, feed_server
 from support.processes import background, free_port, wait_until
-from support.projects import APRIL, scores_csv, write
+from support.projects import APRIL, MAY, invoke, scores_csv, write
 
 BACKFILL = """mutation($days: [String!]) { launchPartitionBackfill(backfillParams: {partitionNames: $days, selector: {
     partitionSetName: "release_partition_set",
@@ -35,19 +36,26 @@ def sources(project, day):
 
 def test_a_dropped_file_and_a_backfill_from_the_ui_are_each_published(project):
     port = free_port()
-    write(project / "archive/old-2026-04-01.csv", scores_csv([7]))
     write(project / "benchmetry.toml", '[schedule]\nsensor_seconds = 2\ndated_folder = "archive"\n')
+    # With a later copy published, April's file leaves today's sources alone, and starts no third release.
+    write(project / "archive/old-2026-05-01.csv", scores_csv([8]))
+    invoke(project, "backfill", "--from", MAY, "--to", MAY)
+    write(project / "archive/old-2026-04-01.csv", scores_csv([7]))
     with background(PROGRAM, "-C", project, "serve", "--port", port, stdout=subprocess.PIPE, text=True) as server:
         write(project / "inbox/dropped.csv", scores_csv([5]))
         assert any(f"http://127.0.0.1:{port}" in line for line in server.stdout)
-        wait_until(lambda: "inbox/dropped.csv" in sources(project, today()), "the dropped file's version")
+        snapshots = Snapshots(Project(project))
+        wait_until(lambda: len(snapshots.states(today())) == 3, "the dropped file's snapshot")
 
+        # The daemon looks for backfills every 30 seconds, so this one is asked for while the release is under way.
         launched = ask_ui(port, BACKFILL, days=[str(APRIL)])["launchPartitionBackfill"]
         assert launched["__typename"] == "LaunchBackfillSuccess"
+        wait_until(lambda: "inbox/dropped.csv" in sources(project, today()), "the dropped file's version")
         wait_until(lambda: sources(project, APRIL) == ["archive/old.csv", "first.csv"], "the backfill")
+        wait_until(lambda: query(project, "SELECT count(*) = 4 FROM versions") == [(True,)], "their warehouse")
         april = "SELECT source FROM table_as_of('sources', '2026-04-01') ORDER BY 1"
-        wait_until(lambda: query(project, april) == [("archive/old.csv",), ("first.csv",)], "its warehouse")
-        assert query(project, "SELECT as_of > ? FROM versions WHERE is_current", APRIL) == [(True,)]
+        assert query(project, april) == [("archive/old.csv",), ("first.csv",)]
+        assert query(project, "SELECT as_of > ? FROM versions WHERE is_current", MAY) == [(True,)]
 
         started = psutil.Process(server.pid).children(recursive=True)
         server.send_signal(signal.SIGTERM)
