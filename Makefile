@@ -6,10 +6,9 @@ BIN := .venv/bin
 demo: .venv/installed
 	$(BIN)/benchmetry demo
 
-# Three workers keep two cores busy, since some tests wait for a server.
+# Three workers keep two cores busy, since some tests wait for a server. Their many processes share bytecode.
 test: .venv/installed-dev
-	$(BIN)/python -m compileall -q src assets pipelines sql
-	$(BIN)/pytest -q -n 3 --dist loadgroup --no-loadscope-reorder
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -q -n 3 --dist loadgroup --no-loadscope-reorder
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 from benchmetry.assets.calibration import complete_scores, fit_reference
 from benchmetry.warehouse import database
 from support import DATA, benchmetry
-from support.projects import only_stages
+from support.projects import only_stages, write
 from support.steps import with_dagster, without_dagster
 
 # The longest go first, so that all workers end together. The second and third build the public project and the demo.
@@ -23,7 +23,7 @@ FIRST = (
 )
 
 
-def built_once(tmp_path_factory, name, *arguments):
+def built_once(tmp_path_factory, name, *arguments, settings=None):
     base = tmp_path_factory.getbasetemp()
     shared = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
     # While developing, projects kept from an earlier run save half a minute each.
@@ -31,6 +31,8 @@ def built_once(tmp_path_factory, name, *arguments):
     project, output = shared / name, shared / f"{name}.txt"
     with FileLock(shared / f"{name}.lock"):
         if not output.exists():
+            if settings:
+                write(project / "benchmetry.toml", settings)
             output.write_text(benchmetry(project, *arguments).stdout)
     return project
 
@@ -116,4 +118,6 @@ def demo_output(demo_project):
 def public_project(tmp_path_factory):
     if not DATA.is_dir():
         pytest.skip("the real data is not beside the checkout")
-    return built_once(tmp_path_factory, "public", "run", "--public", "--mirror", DATA / "mirror")
+    # The other three protocols would add half again to this run. The demo has all four.
+    settings = 'calibration.holdout = ["random"]\n'
+    return built_once(tmp_path_factory, "public", "run", "--public", "--mirror", DATA / "mirror", settings=settings)

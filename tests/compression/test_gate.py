@@ -38,7 +38,7 @@ def test_the_further_items_decide_four_times_in_five():
     rng = np.random.default_rng(0)
     first = decide(np.repeat([1.0, 0, 0], [10, 10, 80]), np.repeat([0.0, 1, 0], [10, 10, 80]), 3, 0.05)
     assert first.verdict == "undecided"
-    passed = [decide(*pair(rng, 100 + first.further_items, 0), 3, 0.05).verdict == "pass" for _ in range(150)]
+    passed = [decide(*pair(rng, 100 + first.further_items, 0), 3, 0.05).verdict == "pass" for _ in range(600)]
     assert 0.7 < np.mean(passed) < 0.9
 
 

@@ -53,7 +53,9 @@ def test_thousands_of_items_give_distinct_abilities_with_honest_errors():
     assert len(np.unique(fit.ability.round(4))) > 145
     assert 0.9 <= held(fit.ability, fit.ability_se, bank.ability) <= 0.99
     assert held(fit.difficulty, fit.difficulty_se, bank.items.difficulty) > 0.92
-    assert probability_error(fit, bank) < 0.046
+    truth = bank.items.probability(bank.ability)
+    unavoidable = np.sqrt(np.mean(truth * (1 - truth)) * 2 / 150)
+    assert probability_error(fit, bank) < 1.05 * unavoidable, "the error is that of two parameters from 150 responses"
 
 
 def test_item_intervals_hold_when_the_prior_has_the_right_form():

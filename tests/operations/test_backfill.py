@@ -25,7 +25,9 @@ def archive(tmp_path):
     return tmp_path / "archive"
 
 
-def test_a_backfill_resumes_sees_only_each_dates_past_and_can_be_repeated(archive, tmp_path, monkeypatch):
+def test_a_backfill_resumes_sees_only_each_dates_past_and_can_be_repeated(
+    archive, tmp_path, monkeypatch, through_dagster
+):
     root, publish = tmp_path / "project", build.publish
 
     def fail_in_april(project, version):

@@ -110,7 +110,7 @@ def test_the_site_holds_the_current_version_and_nothing_private(_team):
     assert table(site, "rejected_rows")["text"].to_list() == [None]
 
 
-def test_one_flag_leaves_out_own_data(team, tmp_path):
+def test_one_flag_leaves_out_own_data(team, tmp_path, through_dagster):
     assert "own data" not in invoke(team, "publish", site := tmp_path / "open", "--without-own-data")
     assert not traces(site, "heron", "nightjar", "osprey", "ours.csv")
     assert (table(site, "scores").height, table(site, "prices").height) == (12, 0)

@@ -188,7 +188,7 @@ def adjusted(*sides):
 
 def test_adjusted_scores_recover_planted_scores_under_the_common_harness():
     random, errors, covered = np.random.default_rng(0), [], []
-    for _ in range(20):
+    for _ in range(60):
         truth = random.uniform(30, 65, 40) + random.normal(0, 2, (4, 40))
         parts = {"a": slice(24), "b": slice(16, 32), "c": slice(24, 40), "d": slice(10)}
         effects = dict(zip(parts, (0, 10, 15, -5), strict=True))
@@ -197,7 +197,7 @@ def test_adjusted_scores_recover_planted_scores_under_the_common_harness():
         assert found["score"][:24].to_list() == pytest.approx(truth[0, :24])
         errors += list(found["score"][24:].to_numpy() - truth[0, 24:])
         covered += list((found["lo"][24:].to_numpy() <= truth[0, 24:]) & (truth[0, 24:] <= found["hi"][24:].to_numpy()))
-    assert abs(np.mean(errors)) < 1
+    assert abs(np.mean(errors)) < 1, "under a tenth of the harnesses' effects is left"
     assert 0.83 < np.mean(covered) < 0.97
 
 
