@@ -11,6 +11,8 @@ from benchmetry.pipelines.jobs import FROM_COMMAND
 from benchmetry.warehouse.project import Project
 from support.projects import MARCH, write
 
+pytestmark = pytest.mark.usefixtures("through_dagster")
+
 
 def test_a_plain_run_is_kept_with_its_assets_checks_and_lineage(project):
     with dg.DagsterInstance.from_config(str(project / "store/dagster")) as history:

@@ -23,6 +23,7 @@ from support.steps import with_dagster
 
 DASK = Path(sys.executable).with_name("dask")
 LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
+COLLECT_SELDOM = "import gc; gc.set_threshold(200_000)"
 ARRIVALS = {
     MARCH: {"late.csv": scores_csv(range(9, 14), "abc")},
     APRIL: {
@@ -77,13 +78,14 @@ def test_the_order_of_arrival_the_row_order_the_hash_seed_and_threads_change_no_
 
 
 @pytest.fixture
-def cluster(tmp_path):
+def cluster(tmp_path, monkeypatch):
     """A real dask.distributed scheduler and two worker processes, on loopback."""
+    monkeypatch.setenv("DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED", "False")
     port = free_port()
     address = f"tcp://127.0.0.1:{port}"
     with ExitStack() as stack:
         stack.enter_context(background(DASK, "scheduler", "--port", port, *LOOPBACK, cwd=tmp_path))
-        worker = (DASK, "worker", address, "--nthreads", 1, "--no-nanny", *LOOPBACK)
+        worker = (DASK, "worker", address, "--nthreads", 1, "--no-nanny", "--preload", COLLECT_SELDOM, *LOOPBACK)
         workers = {name: stack.enter_context(background(*worker, "--name", name, cwd=tmp_path)) for name in "ab"}
         client = stack.enter_context(Client(address, timeout=120, set_as_default=False))
         client.wait_for_workers(2, timeout=120)
