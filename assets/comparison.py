@@ -60,6 +60,7 @@ def _decisions(inputs: Inputs, bank: Bank, wanted: Array) -> pl.DataFrame:
         correction=settings.correction_for(bank.runs.height),
         n_tests=possible if len(pairs) < possible else 0,
         min_clusters=settings.min_clusters,
+        fan_out=inputs.map,
     )
     if found.is_empty():
         return PAIRWISE_DECISIONS.empty()

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import ndtri, stdtr, stdtrit
 
 from benchmetry.errors import TooLittleData
-from benchmetry.stats.arrays import Array, chunks, numbers
+from benchmetry.stats.arrays import Array, FanOut, chunks, numbers
 from benchmetry.stats.labels import codes
 from benchmetry.stats.significance import Correction, adjust, sign_test
 from benchmetry.text import counted
@@ -79,6 +79,7 @@ def compare_all(
     correction: Correction = "holm",
     n_tests: int = 0,
     min_clusters: int = MIN_CLUSTERS,
+    fan_out: FanOut = map,
 ) -> pl.DataFrame:
     """Compare rows of a runs x items array: every pair, or the given `pairs`. Pairs with no shared item are left out.
 
@@ -103,7 +104,8 @@ def compare_all(
     rows = np.column_stack(np.triu_indices(len(scores), 1)) if pairs is None else _checked_pairs(pairs, len(scores))
     order, starts = _group_items(clusters, scores.shape[1], min_clusters)
     scores = np.ascontiguousarray(scores) if starts is None else scores.take(order, axis=1)
-    parts = [_sums(scores, rows[part], starts) for part in chunks(len(rows) or 1, scores.shape[1], _CELLS_AT_ONCE)]
+    batches = [rows[part] for part in chunks(len(rows) or 1, scores.shape[1], _CELLS_AT_ONCE)]
+    parts = list(fan_out(lambda batch: _sums(scores, batch, starts), batches))
     sums = pl.DataFrame({name: np.concatenate([part[name] for part in parts]) for name in parts[0]})
     return _decide(sums.filter(pl.col("n_items") > 0), alpha, correction, n_tests, min_clusters)
 

@@ -1,10 +1,9 @@
 """How well subsets do on runs that their choice and their predictor never saw."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain, islice
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -20,7 +19,7 @@ from benchmetry.compression.splits import as_numbers, splits, systematic_sample
 from benchmetry.errors import TooLittleData
 from benchmetry.irt.fitting import point_estimates
 from benchmetry.irt.responses import Responses
-from benchmetry.stats.arrays import chunks
+from benchmetry.stats.arrays import FanOut, chunks
 
 _RANDOM_DRAWS = 2
 # A huge bank is thinned, first its runs and then its items: to order it, and further for the eight held-out fits.
@@ -83,7 +82,7 @@ def order_and_evaluate(
     gate_drop: float,
     target_spearman: float,
     target_mae: float,
-    fan_out: Callable[..., Iterable[Any]] = map,
+    fan_out: FanOut = map,
 ) -> tuple[pl.DataFrame, Evaluation | TooLittleData]:
     """Rows of `compression_items`, with their evaluation or the reason why there is none."""
     scores, days = _thinned(scores, dates)
@@ -123,7 +122,7 @@ def held_out_quality(
     dates: Floats,
     gate_drop: float,
     seed: int = 0,
-    fan_out: Callable[..., Iterable[Any]] = map,
+    fan_out: FanOut = map,
 ) -> tuple[pl.DataFrame, dict[tuple[str, str], bool | None]]:
     """The figures at each size, and whether random choice is as good over all sizes. `model` has seen every run."""
     generator = np.random.default_rng(seed)

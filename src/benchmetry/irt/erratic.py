@@ -29,11 +29,11 @@ def erratic_runs(runs: Sequence[tuple[Array, Array]], chance: float | None = Non
     n_items = 1 + max((int(items.max()) for items, _ in runs if len(items)), default=0)
     totals, counts = np.zeros((2, n_items))
     for items, credit in runs:
-        totals[items] += credit - credit.mean()
-        counts[items] += 1
+        np.add.at(totals, items, credit - credit.mean())
+        np.add.at(counts, items, 1.0)
     for at, (items, credit) in enumerate(runs):
-        shared, centred = counts[items] > 1, credit - credit.mean()
-        easiness, own = (totals[items] - centred)[shared] / (counts[items][shared] - 1), credit[shared]
+        shared, centred = (others := counts.take(items) - 1) > 0, credit - credit.mean()
+        easiness, own = (totals.take(items) - centred)[shared] / others[shared], credit[shared]
         if len(own) >= FEWEST_ITEMS and min(own.std(), easiness.std()) > 1e-9:
             tracking[at] = np.mean((own - own.mean()) * easiness) / (own.var() * easiness.std())
             error[at] = (len(own) * own.var()) ** -0.5

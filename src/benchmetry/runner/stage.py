@@ -30,8 +30,8 @@ def map_in_turn(function: Callable[[Any], Any], tasks: Sequence[Any]) -> list[An
 class Inputs:
     """All that a stage may look at, so that equal inputs mean that its stored outputs still hold.
 
-    `files` has those of the stage's declared project files that exist. `map` may run on a cluster, so its function
-    must be importable and its tasks picklable. `benchmark` is set in a per-benchmark stage.
+    `files` has those of the stage's declared project files that exist. `benchmark` is set in a per-benchmark stage.
+    In any other, `map` may run on a cluster, so its function must be importable and its tasks picklable.
     """
 
     load: Callable[[Table], pl.DataFrame]

@@ -2,7 +2,7 @@
 
 import base64
 import io
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Annotated, Any
 
 import numpy as np
@@ -11,6 +11,8 @@ from numpy.typing import ArrayLike, NDArray
 from pydantic import PlainSerializer, PlainValidator
 
 Array = NDArray[Any]
+FanOut = Callable[..., Iterable[Any]]
+"""Like `map`, but it may use several threads."""
 # A few arrays of this size stay in the processor's cache.
 _CELLS_AT_ONCE = 30_000
 

@@ -6,6 +6,7 @@ import shutil
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import TypeVar
 
@@ -112,24 +113,21 @@ class Store:
 
 
 def _pieces(table: Table, frame: pl.DataFrame) -> Iterator[pl.DataFrame]:
-    """The rows in order, a split value and at most `PART_ROWS` at a time, so that no second full copy is made."""
+    """The rows in order, a split value and at most `PART_ROWS` at a time. Rows that come in order are not copied."""
     if frame.is_empty():
         return
     split = [table.split_by] if table.split_by in frame.columns else []
     # Readers' rows keep the order of their files.
     ordering = table.key or (table.schema if table.published else ())
     by = [name for name in dict.fromkeys([*split, *ordering]) if name in frame.columns and name]
-    order = frame.select(pl.arg_sort_by(by, maintain_order=True) if by else pl.int_range(pl.len())).to_series()
+    frame = frame.sort(by, maintain_order=True) if by and not frame.is_sorted(by) else frame
     lengths = [frame.height]
     if by[:1] == ["source"] == split or (table.key and by[:1] == ["model"]):
-        lengths = _chunk_lengths(frame[by[0]].gather(order))
+        lengths = _chunk_lengths(frame[by[0]])
     elif split:
-        lengths = frame[by[0]].gather(order).rle().struct.field("len").to_list()
-    start = 0
-    for length in lengths:
-        for offset in range(0, length, PART_ROWS):
-            yield frame[order.slice(start + offset, min(PART_ROWS, length - offset))]
-        start += length
+        lengths = frame[by[0]].rle().struct.field("len").to_list()
+    for start, end in pairwise(accumulate(lengths, initial=0)):
+        yield from frame[start:end].iter_slices(PART_ROWS)
 
 
 def _chunk_lengths(names: pl.Series) -> list[int]:

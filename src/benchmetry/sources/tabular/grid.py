@@ -230,7 +230,7 @@ class GridBuilder:
             self.add_rows([header], [0])
             self._batches.insert(0, self._batches.pop())
         codes = np.zeros((self._rows, self._width), np.uint32, order="F")
-        lengths, lines = np.zeros(self._rows, np.int64), np.zeros(self._rows, np.int64)
+        lengths, lines = np.zeros(self._rows, np.int32), np.zeros(self._rows, np.int64)
         end = self._rows
         while self._batches:
             flat, batch_lengths, batch_lines = self._batches.pop()
