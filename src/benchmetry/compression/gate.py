@@ -32,8 +32,9 @@ class GateDecision:
 def decide(baseline: Floats, candidate: Floats, margin: float, alpha: float) -> GateDecision:
     """Two one-sided paired tests of difference = -margin, each at level `alpha` (as Schuirmann, 1987).
 
-    The bounds are those of `comparison.compare`, which takes the items as a sample of the task. `further_items` gives
-    an 80% chance of a decision if the true difference is the observed one: it solves gap^2 = z^2 (n s^2 + 2 q) / n^2.
+    The bounds are those of `comparison.compare`, which takes the items as a sample of the task. `further_items` aims
+    at an 80% chance of a decision if the true difference is the observed one. It solves the normal approximation
+    gap^2 = z^2 (n s^2 + 2 q) / n^2, which can fall a few points short.
     The gap from the margin counts as at least 0.67 standard errors, the median of the true gap when none is observed.
     """
     found = compare(candidate, baseline, alpha=2 * alpha)
