@@ -137,6 +137,16 @@ def test_erratic_runs_within_the_reference_leave_the_items_alone(alone):
     assert any(note.startswith("Erratic answers: junk") for note in found["notes"])
 
 
+def test_the_same_runs_are_erratic_whether_they_come_whole_or_in_shards_that_overlap():
+    known = rows("known", answers(KNOWN[2::3], 0), "board")
+    coins = [responses(f"coin{at}", flips, source="board") for at, flips in enumerate(coin_flips(4, 0))]
+    whole = [row for coin in coins for row in coin]
+    shards = [row for coin in coins for row in (*coin[:-25], *(each | {"source": "resumed"} for each in coin[25:]))]
+    found = [catalogue(read_responses=known + each)["runs"].filter(placed="erratic")["run"] for each in (whole, shards)]
+    assert found[0].len() >= 2
+    assert found[1].to_list() == found[0].to_list()
+
+
 def as_runs(scores):
     return [(np.arange(len(row)), row) for row in scores]
 

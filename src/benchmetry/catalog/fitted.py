@@ -31,7 +31,9 @@ def with_placed(
     erratic: list[int] = []
     for (benchmark,), rows in candidates.group_by("benchmark"):
         scored = (pl.concat(map(coded.of_part, each)).select("item", "score").drop_nulls() for each in rows["part"])
-        answers = [(each["item"].to_numpy(), each["score"].to_numpy()) for each in scored]
+        # A run's shards may overlap.
+        distinct = (each.unique("item", maintain_order=True) for each in scored)
+        answers = [(each["item"].to_numpy(), each["score"].to_numpy()) for each in distinct]
         erratic += rows["at"].filter(erratic_runs(answers, chances[benchmark])).to_list()
     is_erratic = pl.int_range(pl.len()).is_in(erratic)
     return runs.with_columns(placed=pl.when(is_own).then(pl.lit(OWN)).when(is_erratic).then(pl.lit(ERRATIC)))

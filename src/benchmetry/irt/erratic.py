@@ -13,7 +13,7 @@ _LIKELY_FLOOR = 0.25
 
 
 def erratic_runs(runs: Sequence[tuple[Array, Array]], chance: float | None = None) -> Array:
-    """Which of one bank's runs are erratic. A run is its items' numbers and its credit on each, from 0 to 1.
+    """Which of one bank's runs are erratic. A run is its distinct items' numbers and its credit on each, 0 to 1.
 
     An item's easiness e is the other runs' mean credit on it, less their own means. A run's tracking is
     cov(y, e) / (var(y) sd(e)). On passes and failures, that is how much easier its solved items are than its failed
