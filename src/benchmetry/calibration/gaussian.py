@@ -6,7 +6,6 @@ See Rasmussen and Williams (2006), Gaussian processes for machine learning, chap
 from collections.abc import Callable
 
 import numpy as np
-from scipy.linalg import inv
 
 from benchmetry.stats.arrays import Array
 
@@ -34,7 +33,7 @@ def diagonal(matrices: Array) -> Array:
 
 def robust_precision(covariance: Array, values: Array) -> tuple[Array, Array]:
     """The inverse covariance with extra noise for the values that the others contradict, and that noise."""
-    precision = inv(covariance, check_finite=False, assume_a="pos")
+    precision = np.linalg.inv(covariance)
     excess = (np.matvec(precision, values) ** 2 / diagonal(precision) / _OUTLYING - 1).clip(0)
     extra = excess / diagonal(precision) / 2
     if most := np.count_nonzero(extra, axis=-1).max():

@@ -55,14 +55,14 @@ class Residuals:
     def layers(self, cells: Array) -> list[Array]:
         """For each layer, families x scores x scores: whether, or how much, it joins two scores."""
         variant = gaussian.same(self.variant[cells])
-        noise = self.noise[cells][..., None] * np.eye(cells.shape[1], dtype=bool)
-        return [np.ones_like(variant), variant, gaussian.outer(self.by_maker[cells] > 0), noise]
+        noise = self.noise[cells][..., None] * np.eye(cells.shape[1])
+        return [np.ones_like(variant), variant, gaussian.outer(self.by_maker[cells]), noise]
 
     def given_covariance(self, cells: Array, slope: Array) -> Array:
         """What no layer holds: the doubt about the family's level, and about the adjustment for similar models."""
         column = self.benchmark[cells]
-        level = gaussian.outer(slope[column] * np.sqrt(self.level_variance[cells]))
-        return np.add(level, gaussian.outer(np.sqrt(self.doubt[cells])), out=level, where=gaussian.same(column))
+        level = gaussian.outer(slope[column]) * self.level_variance[cells][..., None]
+        return level + gaussian.same(column) * gaussian.outer(np.sqrt(self.doubt[cells]))
 
     def moments(self, cells: Array, covariance: Array) -> Array:
         return gaussian.moments(covariance, self.value[cells]) * self.say[cells[:, :1, None]]
@@ -141,23 +141,18 @@ class Profiles:
             by_benchmark = (precision * gaussian.same(residuals.benchmark[cells])).sum(-1)
             np.add.at(gradient, at, (seen - precision).ravel())
             np.add.at(information, at, (gaussian.outer(by_benchmark) / residuals.say[cells[:, :1, None]]).ravel())
-        scaled, fits = np.outer(spread, spread), []
-        start = self.covariance[FAMILY] / scaled
-        gradient, information = (
-            gradient.reshape(-1, size, size) * scaled,
-            information.reshape(-1, size, size) * scaled**2,
-        )
-        pull = start @ gradient @ start
+        scaled, start, fits = np.outer(spread, spread), self.covariance[FAMILY], []
+        gradient, information = (sums.reshape(n_folds, size, size) for sums in (gradient, information))
         for kept in np.arange(n_folds + 1)[:, None] != np.arange(n_folds):
-            step = np.tensordot(kept, gradient, 1) / (np.tensordot(kept, information, 1) + _PAIR_SD**-2)
+            step = gradient[kept].sum(0) * scaled / (information[kept].sum(0) * scaled**2 + _PAIR_SD**-2)
             np.fill_diagonal(step, 0)
             values, vectors = eigh(step, subset_by_index=(max(size - _LEADING, 0), size - 1))
             step += (vectors * values) @ vectors.T
             n_families = np.unique(residuals.block[kept[fold]]).size
-            step += np.tensordot(kept / (n_families + size), pull, 1)
-            values, vectors = eigh(start + step, subset_by_value=(0, np.inf))
-            root = vectors * np.sqrt(values) * spread[:, None]
-            fits.append(replace(self, covariance=np.array([root @ root.T, *self.covariance[1:]])))
+            step += start @ gradient[kept].sum(0) @ start / (n_families + size) / scaled
+            values, vectors = np.linalg.eigh(start / scaled + step)
+            root = vectors[:, values > 0] * np.sqrt(values[values > 0]) * spread[:, None]
+            fits.append(replace(self, covariance=np.r_[[root @ root.T], self.covariance[1:]]))
         return fits
 
     def left_out(self, residuals: Residuals, groups: Array) -> Array:
@@ -190,8 +185,7 @@ class Profiles:
             np.add.at(from_siblings, (variant[:, None], column), value * on_own_benchmark)
             asked = np.flatnonzero(missing[variant].any(0))
             cells, level = np.ix_(variant, asked), residuals.level_variance[own[:, :1]]
-            with_asked = kernel.take(asked, -1)
-            explained = np.einsum("vsb,vsb->vb", with_asked, precision @ with_asked)
+            explained = np.einsum("vsb,vsb->vb", kernel[..., asked], precision @ kernel[..., asked])
             variance[cells] = prior[asked] + doubt[cells] + level * self.slope[asked] ** 2 - explained
         return found
 

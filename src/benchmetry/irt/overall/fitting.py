@@ -16,7 +16,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import blas, cho_solve, cholesky
+from scipy.linalg import cho_solve, cholesky
 from scipy.sparse import csr_array, diags_array
 from scipy.special import expit
 
@@ -243,12 +243,12 @@ class NormalEquations:
         through_models = _scaled(self.coupling(), np.sqrt(self.fit.regular[self.fit.design.block]))
         # The well-filled rows are multiplied as a dense array.
         filled = np.diff(through_models.indptr) > 0.1 * through_models.shape[1]
-        dense, sparse = through_models[filled].toarray()[:, order], through_models[~filled]
-        rest = (own.T @ own - sparse.T @ sparse + diags_array(self.shared_prior[self.fit.free])).tocsr()
-        precision = rest[order][:, order].toarray(order="F")
-        if dense.size:
-            precision = blas.dsyrk(-1, dense.T, 1, precision, overwrite_c=True)
-        return cholesky(precision, overwrite_a=True, check_finite=False)
+        dense, sparse = through_models[filled].toarray(), through_models[~filled]
+        rest = (own.T @ own - sparse.T @ sparse + diags_array(self.shared_prior[self.fit.free])).tocoo()
+        precision = dense.T @ dense
+        precision *= -1
+        precision[rest.coords] += rest.data
+        return cholesky(precision[order][:, order].T, overwrite_a=True, check_finite=False)
 
     def _effects_from(self, force: Floats, pull: Floats | float = 0) -> Floats:
         """The effects' response to a force on each cell's logit."""
