@@ -8,6 +8,7 @@ from benchmetry.catalog.responses import CodedResponses, item_table, without_shu
 from benchmetry.conventions import ERRATIC, OWN
 from benchmetry.irt.erratic import erratic_runs
 from benchmetry.irt.trust import FEWEST_MODELS
+from benchmetry.stats.arrays import Array
 from benchmetry.tables.catalog import ITEMS, RESPONSES, RUNS
 from benchmetry.tables.fitted import FITTED_ITEMS, FITTED_RESPONSES, FITTED_RUNS
 from benchmetry.tables.schema import Table
@@ -30,13 +31,17 @@ def with_placed(
     chances = dict(benchmarks.select("benchmark", pl.col("chance") / 100).rows())
     erratic: list[int] = []
     for (benchmark,), rows in candidates.group_by("benchmark"):
-        scored = (pl.concat(map(coded.of_part, each)).select("item", "score").drop_nulls() for each in rows["part"])
-        # A run's shards may overlap.
-        distinct = (each.unique("item", maintain_order=True) for each in scored)
-        answers = [(each["item"].to_numpy(), each["score"].to_numpy()) for each in distinct]
+        answers = [_answers(coded, each) for each in rows["part"]]
         erratic += rows["at"].filter(erratic_runs(answers, chances[benchmark])).to_list()
     is_erratic = pl.int_range(pl.len()).is_in(erratic)
     return runs.with_columns(placed=pl.when(is_own).then(pl.lit(OWN)).when(is_erratic).then(pl.lit(ERRATIC)))
+
+
+def _answers(coded: CodedResponses, parts: pl.Series) -> tuple[Array, Array]:
+    """A run's scored items and its credit on each. Only a run of several shards can have an item twice."""
+    scored = pl.concat(map(coded.of_part, parts)).select("item", "score").drop_nulls()
+    scored = scored.unique("item", maintain_order=True) if len(parts) > 1 else scored
+    return scored["item"].to_numpy(), scored["score"].to_numpy()
 
 
 def erratic_notes(runs: pl.DataFrame) -> list[tuple[str, str]]:
