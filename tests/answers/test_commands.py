@@ -10,7 +10,8 @@ import pytest
 from benchmetry.assets.catalog import reconcile_runs
 from benchmetry.assets.texts import collect_texts
 from benchmetry.errors import BenchmetryError
-from benchmetry.workflows.best import Board, first_trusted, first_well_measured, narrowed, rivals, tied, with_costs
+from benchmetry.workflows.best import first_trusted, first_well_measured, narrowed, rivals, tied, with_costs
+from benchmetry.workflows.leaderboards import Board
 from support import query
 from support.projects import invoke, only_stages, responses_csv, write
 

@@ -12,7 +12,7 @@ from benchmetry.errors import BenchmetryError
 from benchmetry.report import write_report
 from benchmetry.report.findings import answers, quality
 from benchmetry.report.packing import pack
-from benchmetry.workflows.best import Board
+from benchmetry.workflows.leaderboards import Board
 from support import query
 from support.projects import invoke
 
